@@ -1,0 +1,33 @@
+"""Personalised activity recognition on arrays: signals, methods, data sets and evaluation.
+
+Importing this package loads neither torch nor numba; a method loads what it needs on first use.
+"""
+
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
+from kinetune_ml.methods import METHODS, load_model, train
+from kinetune_ml.methods.contract import Model, PersonalModel
+from kinetune_ml.population import LabelledWindows, Population, Recording, label_windows
+from kinetune_ml.predictions import Predictions
+from kinetune_ml.signals import Signal
+from kinetune_ml.windows import Windows, cut_windows
+
+__all__ = [
+    "METHODS",
+    "FrameSensor",
+    "InputError",
+    "LabelledWindows",
+    "Layout",
+    "Model",
+    "MotionSensor",
+    "PersonalModel",
+    "Population",
+    "Predictions",
+    "Recording",
+    "Signal",
+    "Windows",
+    "cut_windows",
+    "label_windows",
+    "load_model",
+    "train",
+]

@@ -1,0 +1,1 @@
+"""Scoring methods on people that they were not trained on."""

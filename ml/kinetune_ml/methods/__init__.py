@@ -1,0 +1,49 @@
+"""The registry of methods. A method's module is imported on first use."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from kinetune_ml.arrays import unpack
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import Layout
+from kinetune_ml.methods.contract import Model, Observer, Training
+from kinetune_ml.population import Population
+
+METHODS = {
+    "maml": "kinetune_ml.methods.maml:Maml",
+}
+DEFAULT_METHODS = {"motion": "maml", "frames": "maml"}
+
+
+def method_named(name: str) -> type[Model[Any]]:
+    if name not in METHODS:
+        raise InputError("unknown_method", f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+    return resolve_name(METHODS[name])
+
+
+def train(
+    population: Population,
+    method: str | None = None,
+    *,
+    seed: int = 0,
+    observer: Observer | None = None,
+    **options: Any,
+) -> Model[Any]:
+    """Train a method on a population. `observer` is called after each epoch."""
+    kind = method_named(method or DEFAULT_METHODS[population.layout.sensor.kind])
+    return kind.train(Training(kind, population, kind.parse_options(options), seed, observer))
+
+
+def load_model(data: bytes) -> Model[Any]:
+    """Read what `Model.to_bytes` wrote."""
+    header, weights = unpack(data)
+    if "method" not in header:
+        raise InputError("not_a_model", "This is a personal model. Read it with Model.load_personal.")
+    kind = method_named(header["method"])
+    return kind(
+        Layout.model_validate(header["layout"]),
+        tuple(header["activities"]),
+        kind.parse_options(header["options"]),
+        header["seed"],
+        weights,
+    )

@@ -1,0 +1,210 @@
+"""What every method is: trained on a population, personalised with a support set, then asked about windows.
+
+The public methods here validate; a method writes only the hooks `_train`, `_personalise` and `_score`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+
+from kinetune_ml.arrays import Array, Weights, pack, unpack
+from kinetune_ml.errors import InputError, describe_invalid
+from kinetune_ml.layout import Frozen, Layout
+from kinetune_ml.population import LabelledWindows, Population, label_windows, recordings_of
+from kinetune_ml.predictions import Predictions
+from kinetune_ml.signals import Signal, require_finite
+from kinetune_ml.windows import Windows, cut_windows
+
+OptionsT = TypeVar("OptionsT", bound=Frozen)
+
+_BATCH_WINDOWS = 256
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """How far a training has come. `model()` gives the model as it stands, during the call only."""
+
+    number: int
+    total: int
+    model: Callable[[], "Model[Any]"]
+
+
+Observer = Callable[[Epoch], None]
+
+
+@dataclass
+class Training(Generic[OptionsT]):
+    """One run of training: all that a method's `_train` may use."""
+
+    method: "type[Model[OptionsT]]"
+    population: Population
+    options: OptionsT
+    seed: int
+    observer: Observer | None
+    rng: np.random.Generator = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rng = np.random.default_rng(self.seed)
+
+    def model(self, weights: Weights) -> "Model[OptionsT]":
+        population = self.population
+        return self.method(population.layout, population.activities, self.options, self.seed, weights)
+
+    def report(self, number: int, total: int, weights: Callable[[], Weights]) -> None:
+        if self.observer:
+            self.observer(Epoch(number, total, lambda: self.model(weights())))
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """A checked support set: windows (n, time, channels), and labels (n,) that index `activities`."""
+
+    windows: Array
+    labels: Array
+    activities: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(ABC, Generic[OptionsT]):
+    """A method trained on a population. It is immutable, and safe to share between threads."""
+
+    layout: Layout
+    activities: tuple[str, ...]
+    options: OptionsT
+    seed: int
+    weights: Weights
+
+    name: ClassVar[str]
+    options_type: ClassVar[type[Frozen]]
+    #: Whether it knows only the activities that it was trained on.
+    fixed_head: ClassVar[bool] = False
+    #: The most support windows of one activity that personalising reads, which bounds its cost.
+    support_cap: ClassVar[int] = 30
+
+    @classmethod
+    @abstractmethod
+    def _train(cls, training: Training[OptionsT]) -> Weights: ...
+
+    @abstractmethod
+    def _personalise(self, support: Support) -> Weights: ...
+
+    @abstractmethod
+    def _score(self, personal: Weights, windows: Array) -> Array:
+        """Logits (n, the person's activities). A row must depend on its own window alone."""
+
+    @classmethod
+    def parse_options(cls, options: Mapping[str, Any]) -> Any:
+        try:
+            return cls.options_type.model_validate(options)
+        except ValidationError as error:
+            known = ", ".join(cls.options_type.model_fields)
+            message = f"Bad options for {cls.name}: {describe_invalid(error.errors())}. It takes: {known}."
+            raise InputError("bad_options", message) from None
+
+    @classmethod
+    def train(cls, training: Training[OptionsT]) -> "Model[OptionsT]":
+        if len(training.population.activities) < 2:
+            raise InputError("too_little_data", "Training needs recordings of two or more activities.")
+        return training.model(_require_converged(cls._train(training)))
+
+    def personalise(self, support: LabelledWindows | Mapping[str, Signal | ArrayLike]) -> "PersonalModel":
+        """Adapt to one person, given their labelled windows, or a signal for each of their activities."""
+        if isinstance(support, Mapping):
+            support = label_windows(recordings_of("", support, self.layout), self.layout)
+        self.require_windows(support.values)
+        activities = support.activities
+        if self.fixed_head and (new := [name for name in activities if name not in self.activities]):
+            raise InputError(
+                "untrained_activity",
+                f"{self.name} was not trained on {', '.join(map(repr, new))}. Train again with recordings of it.",
+            )
+        support = support.thinned(self.support_cap)
+        weights = self._personalise(Support(support.values, support.labels(activities), activities))
+        return PersonalModel(self, activities, _require_converged(weights))
+
+    def require_windows(self, windows: Array) -> None:
+        expected = (self.layout.window_samples, self.layout.sensor.width)
+        if windows.shape[1:] != expected or not len(windows):
+            raise InputError(
+                "wrong_shape",
+                f"Expected windows of shape (n, {expected[0]}, {expected[1]}), got {windows.shape}.",
+            )
+        require_finite(windows, "windows")
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "method": self.name,
+            "layout": self.layout.model_dump(mode="json"),
+            "activities": self.activities,
+            "options": self.options.model_dump(mode="json"),
+            "seed": self.seed,
+        }
+        return pack(header, self.weights)
+
+    def load_personal(self, data: bytes) -> "PersonalModel":
+        """Read what `PersonalModel.to_bytes` wrote."""
+        header, weights = unpack(data)
+        if header.get("built_from") != self.fingerprint:
+            raise InputError("not_a_model", "This is not a personal model built from this model.")
+        return PersonalModel(self, tuple(header["activities"]), weights)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = blake2b(self.name.encode(), digest_size=16)
+        for name in sorted(self.weights):
+            digest.update(self.weights[name].tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        return f"<{self.name} model of {len(self.activities)} activities>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PersonalModel:
+    """A model adapted to one person. It only ever answers with that person's `activities`."""
+
+    model: Model[Any]
+    activities: tuple[str, ...]
+    weights: Weights
+
+    def predict(self, signal: Signal | ArrayLike) -> Predictions:
+        """Classify each window of a signal (time, channels)."""
+        windows = cut_windows(signal, self.model.layout)
+        return self._classify(windows, windows.start_s)
+
+    def predict_windows(self, windows: ArrayLike) -> Predictions:
+        """Classify windows (n, time, channels) that are already cut, at the sensor's rate."""
+        values = np.ascontiguousarray(windows, dtype=np.float32)
+        self.model.require_windows(values)
+        return self._classify(values, np.arange(len(values)) * self.model.layout.hop_s)
+
+    def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
+        logits = np.concatenate(
+            [
+                self.model._score(self.weights, windows[first : first + _BATCH_WINDOWS])
+                for first in range(0, len(windows), _BATCH_WINDOWS)
+            ]
+        )
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        return Predictions(self.activities, self.model.layout.window_s, start_s, probabilities, logits.argmax(1))
+
+    def to_bytes(self) -> bytes:
+        """The personal part alone; `Model.load_personal` reads it."""
+        return pack({"built_from": self.model.fingerprint, "activities": self.activities}, self.weights)
+
+    def __repr__(self) -> str:
+        return f"<personal {self.model.name} model of {', '.join(self.activities)}>"
+
+
+def _require_converged(weights: Weights) -> Weights:
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError("diverged", "Learning diverged. Train with a lower learning rate.")
+    return weights

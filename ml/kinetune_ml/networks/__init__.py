@@ -1,0 +1,1 @@
+"""The torch parts that the neural methods share."""

@@ -1,0 +1,47 @@
+"""Windows as the tensors that the paper's networks read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.features import window_images
+from kinetune_ml.layout import FrameSensor, Layout
+from kinetune_ml.population import Population
+
+
+def training_device() -> torch.device:
+    """Training uses CUDA where there is one. Personalising and predicting are small, and stay on the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True, eq=False)
+class ImageTable:
+    """A population's images (n, height, width), with each one's activity and person as numbers."""
+
+    images: Tensor
+    labels: Array
+    people: Array
+    #: What `images_of` needs to give a new window the same treatment. It is stored with the model.
+    preprocessing: Weights
+
+    @classmethod
+    def of(cls, population: Population) -> "ImageTable":
+        layout = population.layout
+        parts = [(window_images(own.values, layout), own.labels(population.activities)) for own in population]
+        images, labels = map(np.concatenate, zip(*parts, strict=True))
+        people = np.repeat(np.arange(len(parts)), [len(own) for own, _ in parts])
+        # Motion comes in fixed units. A frame's are the device's own, so its range is learned.
+        scale = 1 / max(np.abs(images).max(), 1e-6) if isinstance(layout.sensor, FrameSensor) else 1
+        images *= scale
+        preprocessing = {"input_scale": np.array(scale, np.float32)}
+        return cls(torch.from_numpy(images).to(training_device()), labels, people, preprocessing)
+
+    def labels_at(self, rows: Array) -> Tensor:
+        return torch.from_numpy(self.labels[rows]).to(self.images.device)
+
+
+def images_of(windows: Array, layout: Layout, weights: Weights) -> Array:
+    return window_images(windows, layout) * weights["input_scale"]

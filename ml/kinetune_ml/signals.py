@@ -1,0 +1,108 @@
+"""Samples and their times."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError
+
+MAX_SPAN_S = 7 * 86_400
+MAX_RATE_HZ = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Signal:
+    """Samples (time, channels) in float32, taken `rate_hz` times a second.
+
+    `timestamps` holds seconds since the first sample, never decreasing, and `rate_hz` is then the
+    measured rate. It is `None` for an evenly sampled signal. Build one with `Signal.of`.
+    """
+
+    samples: Array
+    rate_hz: float
+    timestamps: Array | None = None
+
+    @classmethod
+    def of(cls, samples: ArrayLike, *, rate_hz: float | None = None, timestamps: ArrayLike | None = None) -> "Signal":
+        """Check samples and their times. `timestamps`, in seconds from any origin, win over `rate_hz`."""
+        rows = _checked_rows(samples)
+        if timestamps is not None:
+            times, period_s = _steady_clock(_checked_times(timestamps, len(rows)))
+            return cls(rows, _checked_rate(1 / period_s), times)
+        if rate_hz is None:
+            raise InputError("no_times", "The signal has no times. Give rate_hz, or timestamps in seconds.")
+        return cls(rows, _checked_rate(rate_hz))
+
+    @cached_property
+    def times_s(self) -> Array:
+        return np.arange(len(self.samples)) / self.rate_hz if self.timestamps is None else self.timestamps
+
+    @property
+    def duration_s(self) -> float:
+        """From the first sample to the end of the last one's period."""
+        if self.timestamps is None:
+            return len(self.samples) / self.rate_hz
+        return float(self.timestamps[-1]) + 1 / self.rate_hz
+
+    def __repr__(self) -> str:
+        return f"Signal({self.duration_s:.2f} s, {self.samples.shape[1]} channels, {self.rate_hz:.4g} Hz)"
+
+
+def require_finite(values: Array, name: str) -> None:
+    if not np.isfinite(values).all():
+        row = np.argwhere(~np.isfinite(values))[0][0]
+        raise InputError("not_finite", f"{name}[{row}] holds NaN or infinity. Use finite numbers only.")
+
+
+def _checked_rows(samples: ArrayLike) -> Array:
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(samples, dtype=np.float32)
+    except (ValueError, TypeError):
+        raise InputError("ragged_rows", "Samples must be rows of numbers, all of one length.") from None
+    if len(rows) == 0:
+        raise InputError("too_short", "The signal is too short: it has no samples.")
+    if rows.ndim < 2:
+        raise InputError("wrong_channels", f"Expected samples of shape (time, channels), got {rows.shape}.")
+    require_finite(rows, "samples")
+    return rows.reshape(len(rows), -1)
+
+
+def _checked_rate(rate_hz: float) -> float:
+    if not 0 < rate_hz <= MAX_RATE_HZ:
+        raise InputError("bad_times", f"The rate must be above 0 and at most {MAX_RATE_HZ:,} Hz.")
+    return float(rate_hz)
+
+
+def _checked_times(timestamps: ArrayLike, count: int) -> Array:
+    times = np.asarray(timestamps, dtype=np.float64)
+    if times.shape != (count,):
+        raise InputError("bad_times", f"Expected {count} timestamps, one per sample, got {times.size}.")
+    require_finite(times, "timestamps")
+    if count < 2:
+        raise InputError("too_short", "The signal is too short: it has one sample.")
+    if times.max() - MAX_SPAN_S > times.min():
+        raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
+    return times
+
+
+def _steady_clock(times: Array) -> tuple[Array, float]:
+    """Times from zero that never decrease, to the microsecond, and the period between samples.
+
+    Samples are trusted to be in order. A small step back is jitter; a larger one means that the clock
+    was set back, and counts as one period, so that no sample is lost.
+    """
+    steps = np.diff(times)
+    forward = steps[steps > 0]
+    if 2 * len(forward) <= len(steps):
+        raise InputError("bad_times", "Most timestamps do not increase. Give each sample its own time.")
+    usual_s = float(np.median(forward))
+    steps[steps < -2 * usual_s] = usual_s
+    steady = np.maximum.accumulate(np.concatenate([[0], np.cumsum(steps)])).round(6)
+    # The median is biased by a coarse clock, such as whole milliseconds at 103 Hz; the mean is not.
+    advances = np.diff(steady)
+    period_s = float(advances[advances <= 3 * usual_s + 1e-6].mean())
+    return steady, max(period_s, 1e-9)

@@ -1,0 +1,82 @@
+"""Cutting a signal into the windows that methods work on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import Layout, Sensor
+from kinetune_ml.resampling import longest_step_s, resample
+from kinetune_ml.signals import Signal
+
+# Limb movement has little energy above 5 Hz, so 10 Hz is the least that can describe it.
+_LOWEST_RATE_HZ = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Overlapping windows over one resampled signal. They are copied out only on request."""
+
+    samples: Array
+    offsets: Array
+    length: int
+    start_s: Array
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def __getitem__(self, which: slice) -> Array:
+        """Some of the windows, as (n, time, channels)."""
+        return np.stack([self.samples[at : at + self.length] for at in self.offsets[which].tolist()])
+
+
+def as_signal(signal: Signal | ArrayLike, sensor: Sensor) -> Signal:
+    """A bare array is taken to be evenly sampled at the sensor's rate."""
+    return signal if isinstance(signal, Signal) else Signal.of(signal, rate_hz=sensor.rate_hz)
+
+
+def require_width(signal: Signal, sensor: Sensor) -> None:
+    if (found := signal.samples.shape[1]) != sensor.width:
+        raise InputError("wrong_channels", f"Expected {sensor.width} channels in each row, got {found}.")
+
+
+def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
+    """Resample a signal and cut it into one or more windows, none of which spans a gap."""
+    sensor, length = layout.sensor, layout.window_samples
+    signal = as_signal(signal, sensor)
+    _require_fit(signal, sensor)
+
+    pieces, offsets, start_s = [], [], []
+    filled = 0
+    for stretch in resample(signal, sensor, shortest=length):
+        starts = np.arange(0, len(stretch.samples) - length + 1, layout.hop_samples)
+        pieces.append(stretch.samples)
+        offsets.append(filled + starts)
+        start_s.append(stretch.start_s + starts / sensor.rate_hz)
+        filled += len(stretch.samples)
+    if not pieces:
+        raise InputError(
+            "too_short",
+            f"The signal is too short: it lasts {signal.duration_s:.2f} s, and a window needs "
+            f"{layout.window_s:g} s with no gap over {longest_step_s(sensor):g} s.",
+        )
+    if len(pieces) == 1:
+        return Windows(pieces[0], offsets[0], length, start_s[0])
+    return Windows(np.concatenate(pieces), np.concatenate(offsets), length, np.concatenate(start_s))
+
+
+def _require_fit(signal: Signal, sensor: Sensor) -> None:
+    require_width(signal, sensor)
+    if np.abs(signal.samples).max() > sensor.largest_value:
+        raise InputError(
+            "out_of_range", f"A sample is beyond ±{sensor.largest_value:g}, which no such sensor measures."
+        )
+    lowest_hz = min(_LOWEST_RATE_HZ, sensor.rate_hz)
+    if signal.rate_hz < 0.9 * lowest_hz:
+        raise InputError(
+            "rate_too_low",
+            f"The rate is too low: {signal.rate_hz:.3g} Hz, where at least {lowest_hz:g} Hz is needed. "
+            "Timestamps must be in seconds.",
+        )

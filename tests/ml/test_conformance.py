@@ -1,0 +1,119 @@
+"""What every registered method must do."""
+
+import numpy as np
+import pytest
+
+import kinetune_ml as ml
+from tests.support.methods import QUICK_OPTIONS
+from tests.support.people import ACTIVITIES, made_up_population, movement
+
+POPULATION = made_up_population(activities=4)
+TRAINED = ACTIVITIES[:4]
+SUPPORT = {activity: movement(activity, 50, seconds=13) for activity in TRAINED}
+SESSION = np.concatenate([movement(activity, 50, seconds=10, take=1) for activity in TRAINED])
+
+
+def train(method, population=POPULATION, **options):
+    return ml.train(population, method, **QUICK_OPTIONS.get(method, {}) | options)
+
+
+def labels(personal, activity, rate_hz=50):
+    return set(personal.predict(movement(activity, 50, seconds=15, rate_hz=rate_hz, take=1)).labels)
+
+
+@pytest.fixture(scope="module", params=ml.METHODS)
+def model(request):
+    return train(request.param)
+
+
+def test_it_recognises_a_new_person(model):
+    personal = model.personalise(SUPPORT)
+    assert [labels(personal, activity) for activity in TRAINED] == [{activity} for activity in TRAINED]
+    np.testing.assert_allclose(personal.predict(SESSION).probabilities.sum(axis=1), 1, atol=1e-5)
+
+
+def test_a_seeded_run_repeats(model):
+    again = train(model.name)
+    assert again.to_bytes() == model.to_bytes()
+    assert again.personalise(SUPPORT).to_bytes() == model.personalise(SUPPORT).to_bytes()
+
+
+def test_saving_and_loading_change_nothing(model):
+    personal, loaded = model.personalise(SUPPORT), ml.load_model(model.to_bytes())
+    expected = personal.predict(SESSION)
+    for twin in (loaded.personalise(SUPPORT), loaded.load_personal(personal.to_bytes())):
+        np.testing.assert_allclose(twin.predict(SESSION).probabilities, expected.probabilities, atol=1e-6)
+        assert twin.predict(SESSION).labels == expected.labels
+
+
+def test_personalising_leaves_the_model_as_it_was(model):
+    before = model.to_bytes()
+    model.personalise(SUPPORT).predict(SESSION)
+    assert model.to_bytes() == before
+
+
+@pytest.mark.parametrize("seconds", [(5, 5, 5, 5), (5, 13, 31, 7), (200, 13, 13, 13)])
+def test_any_amount_of_support_works(model, seconds):
+    personal = model.personalise({name: movement(name, 50, own) for name, own in zip(TRAINED, seconds, strict=True)})
+    for activity in TRAINED:
+        predictions = personal.predict(movement(activity, 50, take=1))
+        assert predictions.activities[predictions.probabilities.mean(axis=0).argmax()] == activity
+
+
+@pytest.mark.parametrize("chosen", [("lunge",), ("bridge", "squat")])
+def test_a_person_is_given_only_their_own_activities(model, chosen):
+    personal = model.personalise({activity: SUPPORT[activity] for activity in chosen})
+    predictions = personal.predict(SESSION)
+    assert predictions.activities == chosen
+    assert set(predictions.labels) - {None} == set(chosen)
+    assert labels(personal, chosen[-1]) == {chosen[-1]}
+
+
+def test_a_window_is_judged_alone(model):
+    personal, windows = model.personalise(SUPPORT), ml.cut_windows(SESSION, model.layout)[:]
+    together = personal.predict_windows(windows)
+    alone = [personal.predict_windows(window[None]) for window in windows]
+    np.testing.assert_allclose([each.probabilities[0] for each in alone], together.probabilities, atol=1e-4)
+    assert [each.labels[0] for each in alone] == together.labels
+
+
+def test_a_new_activity_is_learned_or_refused_by_name(model):
+    support = SUPPORT | {"press": movement("press", 50, seconds=13)}
+    if model.fixed_head:
+        with pytest.raises(ml.InputError, match="'press'"):
+            model.personalise(support)
+    else:
+        assert labels(model.personalise(support), "press") == {"press"}
+
+
+def test_a_still_sensor_gives_finite_answers(model):
+    still = np.tile([0, 0, 1], (650, 1))
+    assert np.isfinite(model.personalise(SUPPORT | {"row": still}).predict(still).probabilities).all()
+
+
+def test_windows_of_another_shape_are_refused_with_both_shapes(model):
+    with pytest.raises(ml.InputError, match=r"\(n, 250, 3\), got \(2, 100, 3\)"):
+        model.personalise(SUPPORT).predict_windows(np.zeros((2, 100, 3)))
+
+
+@pytest.mark.parametrize("method", ml.METHODS)
+def test_other_rates_and_windows_work_and_progress_is_reported(method):
+    layout = ml.Layout(sensor=ml.MotionSensor(rate_hz=25), window_s=2.56, hop_s=1.28)
+    # People differ in what they do, and for how long.
+    signals = {
+        str(person): {name: movement(name, person, 20 + 3 * person, 25) for name in TRAINED[person % 2 :]}
+        for person in range(5)
+    }
+    epochs = []
+    model = train(method, ml.Population.from_signals(signals, layout), observer=epochs.append)
+    personal = model.personalise({name: movement(name, 50, 13, 25) for name in TRAINED})
+    assert labels(personal, "row", rate_hz=25) - {None} == {"row"}
+    assert epochs
+    assert all(0 < epoch.number <= epoch.total for epoch in epochs)
+
+
+def test_other_bytes_are_not_taken_for_a_model(model):
+    with pytest.raises(ml.InputError, match="not a Kinetune model"):
+        ml.load_model(b"\x80\x04 a pickle")
+    with pytest.raises(ml.InputError, match="not a personal model built from this model"):
+        train(model.name, POPULATION.without(["0"])).load_personal(model.personalise(SUPPORT).to_bytes())

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.fft import dct
+
+from kinetune_ml import InputError, Layout, MotionSensor, Recording, Signal, cut_windows, label_windows
+from kinetune_ml.features import window_images
+from kinetune_ml.units import in_sensor_units
+
+LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
+
+
+def wave(times, hz=1.0):
+    return np.stack([np.sin(2 * np.pi * hz * times + phase) for phase in (0, 1, 2)], axis=1)
+
+
+@given(
+    rate_hz=st.floats(25, 400), jitter=st.floats(0, 0.4), origin=st.sampled_from([0, 1.7e9]), seed=st.integers(0, 99)
+)
+def test_windows_follow_the_timestamps_at_any_rate(rate_hz, jitter, origin, seed):
+    count = int(12 * rate_hz)
+    times = (np.arange(count) + np.random.default_rng(seed).uniform(-jitter, jitter, count)) / rate_hz
+    windows = cut_windows(Signal.of(wave(times), timestamps=origin + times), LAYOUT)
+    assert windows.start_s.tolist() == [0, 2, 4, 6]
+    np.testing.assert_allclose(windows[1:2][0], wave(times[0] + 2 + np.arange(250) / 50), atol=0.03)
+
+
+@given(seed=st.integers(0, 999))
+def test_one_windows_worth_of_jittery_samples_is_one_window(seed):
+    times = np.arange(250) / 50 + np.random.default_rng(seed).uniform(-0.008, 0.008, 250)
+    assert len(cut_windows(Signal.of(wave(times), timestamps=times), LAYOUT)) == 1
+
+
+def test_a_vibration_above_the_cohorts_nyquist_rate_does_not_alias():
+    times = np.arange(2000) / 200
+    assert np.abs(cut_windows(Signal.of(wave(times, 48), rate_hz=200), LAYOUT)[1:2]).max() < 0.01
+
+
+@given(lengths=st.lists(st.integers(1, 600), min_size=1, max_size=5), gap_s=st.floats(0.3, 100))
+def test_no_window_spans_a_gap(lengths, gap_s):
+    stretch = np.repeat(np.arange(len(lengths) + 1), [*lengths, 250])
+    times = np.arange(len(stretch)) / 50 + gap_s * stretch
+    windows = cut_windows(Signal.of(np.tile(stretch[:, None], 3), timestamps=times), LAYOUT)[:]
+    assert np.ptp(windows, axis=(1, 2)).max() < 1e-3
+
+
+def test_a_clock_that_is_set_back_loses_no_samples():
+    times = np.arange(1000) / 50
+    set_back = Signal.of(wave(times), timestamps=times - 3600 * (times > 9))
+    np.testing.assert_allclose(set_back.times_s, times, atol=1e-5)
+
+
+def test_features_are_the_first_60_dct_magnitudes_of_each_second():
+    window = np.random.default_rng(0).normal(size=(1, 500, 3)).astype(np.float32)
+    image = window_images(window, Layout(sensor=MotionSensor(rate_hz=100)))[0]
+    assert image.shape == (5, 180)
+    np.testing.assert_allclose(image[2, 60:120], np.abs(dct(window[0, 200:300, 1], norm="ortho"))[:60], atol=1e-5)
+
+
+def test_units_convert_accelerometers_and_leave_gyroscopes():
+    sensor = MotionSensor(channels=("gx", "gy", "gz", "ax", "ay", "az"), rate_hz=50)
+    converted = in_sensor_units(Signal.of([[1, 2, 3, 0, 0, 9.80665]], rate_hz=50), sensor, None)
+    np.testing.assert_allclose(converted.samples, [[1, 2, 3, 0, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("samples", "code"),
+    [([[1, 2, 3], [1, 2]], "ragged_rows"), ([1, 2, 3], "wrong_channels"), ([[np.nan, 0, 0]], "not_finite")],
+)
+def test_bad_arrays_are_refused_by_name(samples, code):
+    with pytest.raises(InputError) as caught:
+        cut_windows(samples, LAYOUT)
+    assert caught.value.code == code
+
+
+@given(seconds=st.lists(st.integers(5, 60), min_size=1, max_size=12), most=st.integers(1, 30))
+def test_thinning_fills_its_places_from_as_many_recent_recordings_as_it_can(seconds, most):
+    recordings = [Recording("p", "a", Signal.of(np.zeros((50 * own, 3)), rate_hz=50)) for own in seconds]
+    windows = label_windows(recordings, LAYOUT)
+    thinned = windows.thinned(most)
+    assert len(set(zip(thinned.recording, thinned.start_s, strict=True))) == len(thinned) == min(most, len(windows))
+    assert set(thinned.recording) == set(range(len(seconds))[-most:])

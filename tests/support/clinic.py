@@ -1,0 +1,57 @@
+"""Cohorts and patients on a running service."""
+
+import secrets
+from dataclasses import dataclass
+
+from kinetune import Client
+from tests.support.people import ACTIVITIES, movement
+
+EXERCISES = ACTIVITIES[:3]
+SENSOR = {"kind": "motion", "channels": ["ax", "ay", "az"], "rate_hz": 50}
+QUICK = {"method": "maml", "options": {"hidden": 32, "epochs": 10, "tasks_per_epoch": 4}}
+
+
+def signal(activity="squat", seconds=5, person=99, take=0):
+    return {"samples": movement(activity, person, seconds, take=take).tolist(), "rate_hz": 50, "units": "g"}
+
+
+@dataclass
+class Clinic:
+    client: Client
+    id: str
+
+    @classmethod
+    def new(cls, client, population=0):
+        clinic = cls(client, f"c{secrets.token_hex(4)}")
+        client.create_cohort(clinic.id, ACTIVITIES[:4], SENSOR)
+        for number in range(population):
+            clinic.record(clinic.admit(), "training", person_number=number)
+        return clinic
+
+    def path(self, person=None):
+        return f"/v1/cohorts/{self.id}" + (f"/people/{person}" if person else "")
+
+    def admit(self, **fields):
+        return self.client.create_person(self.id, f"p{secrets.token_hex(4)}", **fields)["id"]
+
+    def record(self, person, purpose, activities=EXERCISES, person_number=99):
+        return [
+            self.client.upload(self.id, person, purpose=purpose, activity=each, **signal(each, 20, person_number))
+            for each in activities
+        ]
+
+    def enrolled(self, activities=EXERCISES, **fields):
+        person = self.admit(**fields)
+        self.record(person, "support", activities)
+        assert self.client.wait_for_enrolment(self.id, person)["state"] == "ready"
+        return person
+
+    def train(self, **request):
+        job = self.client.start_training(self.id, **QUICK | request)
+        return self.client.wait_for_job(job["id"], timeout_s=120)["result"]
+
+    def predict(self, person, activity="squat", **options):
+        return self.client.predict(self.id, person, **signal(activity, 9, take=1), **options)
+
+    def labels(self, person, activity="squat", **options):
+        return {window["activity"] for window in self.predict(person, activity, **options)["windows"]}
