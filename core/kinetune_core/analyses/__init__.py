@@ -1,0 +1,1 @@
+"""What a personal model made of a session recording."""

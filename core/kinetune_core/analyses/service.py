@@ -1,0 +1,48 @@
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.errors import Conflict
+from kinetune_core.jobs import service as jobs
+from kinetune_core.personal_models.schemas import window_results
+from kinetune_core.tables import Analysis, Job, Person, Recording
+
+
+def request(db: Session, person: Person, recording_key: int) -> str:
+    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key)
+
+
+def request_missing(db: Session, person: Person) -> None:
+    """Analyse the sessions that came before the person had a model."""
+    sessions = select(Recording.key).filter_by(person_key=person.key, purpose="session")
+    for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None))).all():
+        request(db, person, key)
+
+
+def require_session(recording: Recording) -> Recording:
+    if recording.purpose != "session":
+        raise Conflict("not_a_session", f"Only sessions are analysed, and this is a {recording.purpose} recording.")
+    return recording
+
+
+def view(db: Session, recording: Recording) -> dict[str, Any]:
+    """An `AnalysisView` as plain values. While a session is analysed anew, it shows the last result."""
+    # The job is read first, so that one found finished has its result in place.
+    job = jobs.latest(db, "analyse", Job.recording_key == recording.key)
+    analysis = db.get(Analysis, recording.key)
+    if job and job.error:
+        state, detail = "failed", job.error
+    elif job and job.state in ("queued", "running"):
+        state, detail = "pending", "The session is being analysed."
+    elif analysis is None:
+        state, detail = "pending", "The session will be analysed once the person is enrolled."
+    else:
+        state, detail = "ready", None
+    return {
+        "state": state,
+        "detail": detail,
+        "model_version": analysis and analysis.model_version,
+        "support_revision": analysis and analysis.support_revision,
+        "windows": window_results(analysis.predictions()) if analysis else [],
+    }

@@ -1,0 +1,26 @@
+from sqlalchemy.orm import Mapped, mapped_column
+
+from kinetune_core.columns import Base, Created, KeyType, belongs_to
+from kinetune_ml import Predictions
+from kinetune_ml.arrays import pack, unpack
+
+
+class Analysis(Base):
+    __tablename__ = "analyses"
+
+    recording_key: Mapped[int] = belongs_to("recordings.key", primary_key=True)
+    #: The job that wrote it. A job never overwrites the work of a later one.
+    job_key: Mapped[int] = mapped_column(KeyType)
+    model_version: Mapped[int]
+    support_revision: Mapped[int]
+    created_at: Mapped[Created]
+    packed_windows: Mapped[bytes] = mapped_column(deferred=True)
+
+    def predictions(self) -> Predictions:
+        header, arrays = unpack(self.packed_windows)
+        return Predictions(tuple(header["activities"]), header["window_s"], **arrays)
+
+
+def pack_windows(predictions: Predictions) -> bytes:
+    header = {"activities": predictions.activities, "window_s": predictions.window_s}
+    return pack(header, {name: getattr(predictions, name) for name in ("start_s", "probabilities", "best")})

@@ -1,0 +1,1 @@
+"""People who share a sensor set-up and a list of activities."""

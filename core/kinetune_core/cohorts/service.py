@@ -1,0 +1,63 @@
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
+from kinetune_core.errors import Conflict, Invalid, NotFound
+from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.tables import Cohort, Person, Recording
+
+
+def create(db: Session, request: CohortCreate) -> Cohort:
+    cohort = Cohort(**request.model_dump(mode="json"))
+    db.add(cohort)
+    try:
+        db.flush()
+    except IntegrityError:
+        raise Conflict("already_exists", f"Cohort {request.id!r} exists already. Choose another id.") from None
+    return cohort
+
+
+def get(db: Session, cohort_id: str, lock: Literal["shared", "exclusive"] | None = None) -> Cohort:
+    """Changes to a person hold the shared lock, so that a change of `live` or of activities misses none."""
+    query = select(Cohort).where(Cohort.id == cohort_id)
+    if lock:
+        query = query.with_for_update(read=lock == "shared", key_share=lock == "exclusive")
+    if (cohort := db.scalar(query)) is None:
+        raise NotFound("not_found", f"There is no cohort {cohort_id!r}.")
+    return cohort
+
+
+def page(db: Session, only: Collection[str] | None, request: PageRequest) -> Page[CohortView]:
+    query = select(Cohort) if only is None else select(Cohort).where(Cohort.id.in_(only))
+    return page_of(db, query, Cohort.key, request, CohortView.model_validate)
+
+
+def update(db: Session, cohort: Cohort, request: CohortUpdate) -> Cohort:
+    if removed := set(cohort.activities).difference(request.activities):
+        members = Person.cohort_key == cohort.key
+        used = set(db.scalars(select(Recording.activity).join(Person).where(members).distinct()))
+        used.update(*filter(None, db.scalars(select(Person.activities).where(members))))
+        if in_use := sorted(removed & used):
+            raise Conflict(
+                "activity_in_use",
+                f"{_quoted(in_use)} cannot be removed while recordings or people use it. "
+                "To retire it for one person, change that person's activities.",
+            )
+    cohort.activities = request.activities
+    return cohort
+
+
+def require_activities(cohort: Cohort, activities: Iterable[str]) -> None:
+    if unknown := [activity for activity in activities if activity not in cohort.activities]:
+        raise Invalid(
+            "unknown_activity",
+            f"Unknown activity {_quoted(unknown)}. Use one of {_quoted(cohort.activities)}, or add it to the cohort.",
+        )
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(map(repr, names))

@@ -1,0 +1,75 @@
+"""Connections and transactions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from sqlite3 import Connection as SqliteConnection
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from kinetune_core.settings import Settings
+from kinetune_core.tables import Base
+
+
+class Database:
+    """`send_job` is given the id and queue of each job that a transaction made, once that has committed."""
+
+    def __init__(self, settings: Settings, send_job: Callable[[str, str], None] | None = None) -> None:
+        self.send_job = send_job
+        self.engine = _engine(settings)
+        self.is_embedded = self.engine.dialect.name == "sqlite"
+        self.writer = self.engine.execution_options(writes=True)
+
+    def read(self) -> Session:
+        return Session(self.engine)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction, committed on leaving the block."""
+        with Session(self.writer, expire_on_commit=False) as db:
+            with db.begin():
+                yield db
+            if self.send_job:
+                for job_id, queue in db.info.get("jobs", {}).items():
+                    self.send_job(job_id, queue)
+
+
+def send_after_commit(db: Session, job_id: str, queue: str) -> None:
+    db.info.setdefault("jobs", {})[job_id] = queue
+
+
+def upsert(db: Session, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return sqlite.insert(table) if db.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _engine(settings: Settings) -> Engine:
+    if settings.database_url:
+        url = make_url(settings.database_url.get_secret_value())
+    else:
+        path = settings.private_folder() / "kinetune.db"
+        # The folder may be one that existed already, open to others. SQLite's WAL copies this mode.
+        if not path.exists():
+            path.touch(mode=0o600)
+        url = URL.create("sqlite", database=str(path))
+    # Parameters hold samples, and would otherwise appear in error messages.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
+    if url.get_backend_name() != "sqlite":
+        url = url.set(drivername="postgresql+psycopg")
+        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **options)
+
+    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: SqliteConnection, _: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A reader that turns writer fails at once if another has written since. So writers queue up front.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine

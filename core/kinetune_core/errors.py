@@ -1,0 +1,63 @@
+"""One family of errors, which feeds the problem replies, the OpenAPI page and a failed job's message."""
+
+from typing import ClassVar
+
+
+class Problem(Exception):
+    """`detail` names the cause and the fix, and holds no sample or token. `code` is stable."""
+
+    status: ClassVar[int] = 500
+
+    def __init__(self, code: str, detail: str, *, retry_after_s: int | None = None) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.retry_after_s = retry_after_s
+
+
+class Unauthenticated(Problem):
+    """The token is missing, unknown or revoked."""
+
+    status = 401
+
+
+class Forbidden(Problem):
+    """The token may not do this."""
+
+    status = 403
+
+
+class NotFound(Problem):
+    """There is no such thing."""
+
+    status = 404
+
+
+class Conflict(Problem):
+    """The request does not fit the present state. With `Retry-After`, it will shortly."""
+
+    status = 409
+
+
+class TooLarge(Problem):
+    """The body is over the limit."""
+
+    status = 413
+
+
+class UnsupportedMedia(Problem):
+    """The body is not of a type that this route reads."""
+
+    status = 415
+
+
+class Invalid(Problem):
+    """The input cannot be used, and sending it again will not help."""
+
+    status = 422
+
+
+class Unavailable(Problem):
+    """The database is out of reach, or not migrated. Retry later."""
+
+    status = 503

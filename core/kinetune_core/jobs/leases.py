@@ -1,0 +1,98 @@
+"""A job's life in the workers' hands: claim, heartbeat, finish, and the sweep for what was lost."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy.orm import Session
+
+from kinetune_core.columns import now
+from kinetune_core.database import send_after_commit
+from kinetune_core.jobs.schemas import Attempt
+from kinetune_core.people.schemas import PersonRef
+from kinetune_core.tables import Job
+
+MAX_ATTEMPTS = 5
+SWEEP_BATCH = 20
+KEEP_SUCCEEDED = timedelta(days=7)
+
+_GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says why; it may lack memory."
+_REQUEUED = {"state": "queued", "progress": 0, "sent_at": None}
+
+
+class LeaseLost(Exception):
+    """The job now belongs to a later attempt, or is gone. This attempt's work must be rolled back."""
+
+
+def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
+    """Take a queued job. A message that came twice, or late, gets `None`."""
+    job = db.scalar(
+        update(Job)
+        .where(Job.id == job_id, Job.state == "queued")
+        .values(state="running", attempt=Job.attempt + 1, merge_key=None, leased_until=_after(lease_s))
+        .returning(Job)
+    )
+    if job is None:
+        return None
+    person = job.person and PersonRef(job.cohort.id, job.person.id, job.person.key)
+    return Attempt(job.key, job.id, job.attempt, job.kind, job.cohort.id, person, job.recording_key, job.arguments)
+
+
+def heartbeat(db: Session, attempt: Attempt, lease_s: float) -> None:
+    _fenced(db, attempt, leased_until=_after(lease_s), progress=attempt.progress)
+
+
+def succeed(db: Session, attempt: Attempt, result: dict[str, Any]) -> None:
+    _fenced(db, attempt, state="succeeded", progress=1, result=result, finished_at=now())
+
+
+def fail(db: Session, attempt: Attempt, error: str) -> None:
+    _fenced(db, attempt, state="failed", error=error, finished_at=now())
+
+
+def release(db: Session, attempt: Attempt) -> None:
+    """Give the job up, for the sweep to send again."""
+    if attempt.number >= MAX_ATTEMPTS:
+        fail(db, attempt, _GAVE_UP)
+    else:
+        _fenced(db, attempt, **_REQUEUED)
+
+
+def sweep(db: Session, queues: Collection[str], resend_after_s: float) -> None:
+    """Take back jobs whose lease ran out, and send queued jobs that have waited."""
+    mine = Job.queue.in_(queues)
+    expired = _unlocked(mine, Job.state == "running", Job.leased_until < now())
+    db.execute(
+        update(Job)
+        .where(expired, Job.attempt >= MAX_ATTEMPTS)
+        .values(state="failed", error=_GAVE_UP, finished_at=now())
+    )
+    db.execute(update(Job).where(expired).values(**_REQUEUED))
+
+    due = _unlocked(mine, Job.state == "queued", or_(Job.sent_at.is_(None), Job.sent_at < _after(-resend_after_s)))
+    sent = db.execute(update(Job).where(due).values(sent_at=now()).returning(Job.id, Job.queue)).all()
+    for job_id, queue in sent:
+        send_after_commit(db, job_id, queue)
+
+
+def forget_old(db: Session) -> None:
+    """Routine jobs that went well are of no interest after a while. Trainings and failures are kept."""
+    db.execute(
+        delete(Job).where(Job.state == "succeeded", Job.kind != "train", Job.finished_at < now() - KEEP_SUCCEEDED)
+    )
+
+
+def _unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    oldest = select(Job.key).where(*conditions).order_by(Job.key).limit(SWEEP_BATCH)
+    return Job.key.in_(oldest.with_for_update(skip_locked=True))
+
+
+def _fenced(db: Session, attempt: Attempt, **values: Any) -> None:
+    held = update(Job).where(Job.id == attempt.job_id, Job.attempt == attempt.number, Job.state == "running")
+    if db.scalar(held.values(**values).returning(Job.key)) is None:
+        raise LeaseLost
+
+
+def _after(seconds: float) -> datetime:
+    return now() + timedelta(seconds=seconds)

@@ -1,0 +1,83 @@
+"""Asking for jobs, and reading them."""
+
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from kinetune_core.columns import now
+from kinetune_core.database import send_after_commit, upsert
+from kinetune_core.errors import NotFound
+from kinetune_core.jobs.schemas import QUEUE_OF, JobKind, JobView
+from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.tables import Cohort, Job
+
+
+def request(
+    db: Session,
+    kind: JobKind,
+    cohort_key: int,
+    person_key: int | None = None,
+    recording_key: int | None = None,
+    **arguments: Any,
+) -> str:
+    """Queue a job, or join an equal one that is still queued, and return its id."""
+    row = _row(kind, cohort_key, person_key, recording_key, arguments) | {"sent_at": now()}
+    [job_id] = _merge(db, [row])
+    send_after_commit(db, job_id, QUEUE_OF[kind])
+    return job_id
+
+
+def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int]) -> None:
+    """Queue a job for each of many people. The sweep sends them a few at a time, so others get a turn."""
+    if rows := [_row(kind, cohort_key, person_key, None, {}) for person_key in person_keys]:
+        _merge(db, rows)
+
+
+def get(db: Session, job_id: str) -> Job:
+    if (job := db.scalar(select(Job).where(Job.id == job_id))) is None:
+        raise NotFound("not_found", f"There is no job {job_id!r}.")
+    return job
+
+
+def latest(db: Session, kind: JobKind, subject: ColumnElement[bool]) -> Job | None:
+    return db.scalar(select(Job).where(Job.kind == kind, subject).order_by(Job.key.desc()).limit(1))
+
+
+def latest_equal(db: Session, kind: JobKind, person_key: int, **arguments: Any) -> Job | None:
+    """A person's newest job of this kind with these arguments."""
+    query = select(Job).where(Job.kind == kind, Job.person_key == person_key).order_by(Job.key.desc())
+    return next((job for job in db.scalars(query.limit(20)).all() if job.arguments == arguments), None)
+
+
+def page(db: Session, cohort: Cohort, kind: JobKind, request: PageRequest) -> Page[JobView]:
+    query = select(Job).where(Job.cohort_key == cohort.key, Job.kind == kind)
+    return page_of(db, query, Job.key, request, JobView.model_validate)
+
+
+def _row(
+    kind: JobKind,
+    cohort_key: int,
+    person_key: int | None,
+    recording_key: int | None,
+    arguments: dict[str, Any],
+) -> dict[str, Any]:
+    row = {
+        "kind": kind,
+        "queue": QUEUE_OF[kind],
+        "cohort_key": cohort_key,
+        "person_key": person_key,
+        "recording_key": recording_key,
+        "arguments": arguments,
+    }
+    return row | {"merge_key": sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()}
+
+
+def _merge(db: Session, rows: list[dict[str, Any]]) -> list[str]:
+    # DO UPDATE, unlike DO NOTHING, locks the queued job until this transaction commits.
+    # So no worker can claim it and then read what was there before.
+    statement = upsert(db, Job).on_conflict_do_update(index_elements=[Job.merge_key], set_={"progress": 0})
+    return list(db.scalars(statement.returning(Job.id), rows))

@@ -1,0 +1,1 @@
+"""Immutable population models, numbered per cohort, and the alias `live`."""

@@ -1,0 +1,29 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from kinetune_core.fields import Count, Id, Reply, Request
+
+
+class TrainingRequest(Request):
+    method: Id | None = Field(default=None, description="The default depends on the cohort's sensor.")
+    promote: Literal["if_better", "always", "never"] = "if_better"
+    options: dict[str, Any] = Field(default_factory=dict, description="The method's hyper-parameters.")
+    seed: Count = 0
+
+
+class Alias(Request):
+    version: Count
+
+
+class ModelVersionView(Reply):
+    version: int
+    method: str
+    options: dict[str, Any]
+    seed: int
+    activities: list[str]
+    people: int = Field(description="How many people it was trained on.")
+    scores: dict[str, Any] | None = Field(description="Balanced accuracy on people that it did not see.")
+    created_at: datetime
+    live: bool = False

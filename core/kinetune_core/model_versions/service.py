@@ -1,0 +1,59 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.errors import Conflict, NotFound
+from kinetune_core.jobs import service as jobs
+from kinetune_core.model_versions import population
+from kinetune_core.model_versions.schemas import ModelVersionView, TrainingRequest
+from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.tables import Cohort, Job, ModelVersion, Person
+from kinetune_ml.methods import DEFAULT_METHODS, method_named
+
+
+def get(db: Session, cohort: Cohort, version: int) -> ModelVersion:
+    if (found := db.scalar(select(ModelVersion).filter_by(cohort_key=cohort.key, version=version))) is None:
+        raise NotFound("not_found", f"Cohort {cohort.id!r} has no model version {version}.")
+    return found
+
+
+def live_version(cohort: Cohort) -> int:
+    if cohort.live_version is None:
+        raise Conflict("no_live_model", "The cohort has no live model yet. Ops must train one.")
+    return cohort.live_version
+
+
+def view(cohort: Cohort, model: ModelVersion) -> ModelVersionView:
+    return ModelVersionView.model_validate(model).model_copy(update={"live": model.version == cohort.live_version})
+
+
+def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[ModelVersionView]:
+    query = select(ModelVersion).where(ModelVersion.cohort_key == cohort.key)
+    return page_of(db, query, ModelVersion.key, request, lambda model: view(cohort, model))
+
+
+def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> TrainingRequest:
+    """Settle the method, and refuse a training that cannot work. This may import torch, which takes a while."""
+    method = method_named(request.method or DEFAULT_METHODS[cohort.layout.sensor.kind])
+    method.parse_options(request.options)
+    population.require_data(db, cohort)
+    return request.model_copy(update={"method": method.name})
+
+
+def request_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Job:
+    arguments = request.model_dump() | {"alias_revision": cohort.alias_revision}
+    return jobs.get(db, jobs.request(db, "train", cohort.key, **arguments))
+
+
+def make_live(db: Session, cohort: Cohort, version: int) -> None:
+    """Point an exclusively locked cohort's `live` at a version, and have everyone's model rebuilt."""
+    get(db, cohort, version)
+    if version != cohort.live_version:
+        cohort.previous_version, cohort.live_version = cohort.live_version, version
+        enrolled = select(Person.key).where(Person.cohort_key == cohort.key, Person.support_revision > 0)
+        jobs.request_backlog(db, "personalise", cohort.key, db.scalars(enrolled))
+
+
+def set_alias(db: Session, cohort: Cohort, version: int) -> None:
+    """Ops' own choice of `live`, which a training that is under way will respect."""
+    make_live(db, cohort, version)
+    cohort.alias_revision += 1

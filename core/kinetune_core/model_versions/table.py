@@ -1,0 +1,31 @@
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, belongs_to
+
+
+class ModelVersion(Base):
+    __tablename__ = "model_versions"
+    __table_args__ = (UniqueConstraint("cohort_key", "version"), KEYS_NEVER_REUSED)
+
+    key: Mapped[Key]
+    cohort_key: Mapped[int] = belongs_to("cohorts.key")
+    version: Mapped[int]
+    method: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    seed: Mapped[int]
+    activities: Mapped[list[str]]
+    people: Mapped[int]
+    scores: Mapped[dict[str, Any] | None]
+    created_at: Mapped[Created]
+    #: `kinetune_ml.Model.to_bytes()`, which holds the preprocessing too.
+    weights: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class TrainedOn(Base):
+    __tablename__ = "trained_on"
+
+    version_key: Mapped[int] = belongs_to("model_versions.key", primary_key=True)
+    person_key: Mapped[int] = belongs_to("people.key", primary_key=True, index=True)

@@ -1,0 +1,90 @@
+"""The training job: train, score on unseen people, store the version, and decide whether it goes live."""
+
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import func, insert, select
+from sqlalchemy.orm import Session
+
+import kinetune_ml as ml
+from kinetune_core.cohorts import service as cohorts
+from kinetune_core.jobs.schemas import Attempt, Commit
+from kinetune_core.model_cache import ModelCache
+from kinetune_core.model_versions import promotion, service
+from kinetune_core.model_versions.population import TrainingData
+from kinetune_core.model_versions.schemas import TrainingRequest
+from kinetune_core.tables import ModelVersion, TrainedOn
+from kinetune_ml.evaluation.folds import Fold, make_folds, score_model
+from kinetune_ml.evaluation.scores import Scores
+from kinetune_ml.methods.contract import Epoch
+
+#: A cohort can spare its reserved people only if this many are left to train on.
+LEAST_TRAINING_PEOPLE = 12
+SMALL_COHORT_FOLDS = 3
+
+
+def train(models: ModelCache, attempt: Attempt) -> Commit:
+    arguments = dict(attempt.arguments)
+    alias_revision = arguments.pop("alias_revision")
+    request = TrainingRequest.model_validate(arguments)
+    with models.database.read() as db:
+        cohort = cohorts.get(db, attempt.cohort_id)
+    data = TrainingData(models.database, cohort)
+
+    reserved = data.reserved()
+    can_spare = (
+        len(reserved) >= promotion.LEAST_PEOPLE and len(data.population) - len(reserved) >= LEAST_TRAINING_PEOPLE
+    )
+    split = Fold.testing(reserved if can_spare else (), data.population)
+    folds = []
+    if not can_spare and len(data.population) > 1:
+        folds = make_folds(data.population, min(SMALL_COHORT_FOLDS, len(data.population)))
+
+    def fit(population: ml.Population, stage: int) -> ml.Model[Any]:
+        def observe(epoch: Epoch) -> None:
+            attempt.progress = 0.98 * (stage + epoch.number / epoch.total) / (1 + len(folds))
+
+        return ml.train(population, request.method, seed=request.seed, observer=observe, **request.options)
+
+    model = fit(split.train, 0)
+    held_out = score_model(model, split.test)
+    crossed = Scores()
+    for stage, fold in enumerate(folds, start=1):
+        # What is left of a tiny cohort may be too little to train on. Its model then has fewer scores.
+        with suppress(ml.InputError):
+            crossed.update(score_model(fit(fold.train, stage), fold.test))
+    scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
+    summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
+    verdict = promotion.judge(models, cohort, request.promote, held_out, split.test)
+    weights = model.to_bytes()
+
+    def commit(db: Session) -> dict[str, Any]:
+        locked = cohorts.get(db, cohort.id, "exclusive")
+        data.require_unchanged(db)
+        newest = db.scalar(select(func.max(ModelVersion.version)).filter_by(cohort_key=locked.key))
+        version = ModelVersion(
+            cohort_key=locked.key,
+            version=(newest or 0) + 1,
+            method=model.name,
+            options=model.options.model_dump(mode="json"),
+            seed=model.seed,
+            activities=list(model.activities),
+            people=len(split.train),
+            scores=summary,
+            weights=weights,
+        )
+        db.add(version)
+        db.flush()
+        db.execute(
+            insert(TrainedOn),
+            [{"version_key": version.key, "person_key": int(p)} for p in split.train.people],
+        )
+        final = verdict
+        overtaken = request.promote == "if_better" and locked.live_version != cohort.live_version
+        if verdict.promoted and (overtaken or locked.alias_revision != alias_revision):
+            final = promotion.Verdict(False, "Live was changed while this version trained, so it was left alone.")
+        if final.promoted:
+            service.make_live(db, locked, version.version)
+        return {"version": version.version, "method": model.name, "scores": summary, **vars(final)}
+
+    return commit

@@ -1,0 +1,1 @@
+"""Pseudonymous members of a cohort."""

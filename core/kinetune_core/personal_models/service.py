@@ -1,0 +1,65 @@
+"""Choosing the personal model that answers a request."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.database import Database
+from kinetune_core.errors import Conflict, Invalid
+from kinetune_core.jobs import service as jobs
+from kinetune_core.model_versions import service as model_versions
+from kinetune_core.people import service as people
+from kinetune_core.people.schemas import PersonRef
+from kinetune_core.personal_models.schemas import Serving
+from kinetune_core.support_sets import service as support_sets
+from kinetune_core.tables import Person, StoredPersonalModel
+
+
+def serving(database: Database, ref: PersonRef, pinned: int | None, least_revision: int) -> Serving:
+    """The model for a pinned version, or else for `live`. What is missing is asked for, and raises a 409.
+
+    While `live`'s is being built, the person's last model answers.
+    """
+    with database.read() as db:
+        person = people.get(db, ref)
+        if least_revision > person.support_revision:
+            raise Invalid("unknown_revision", f"This person's support revision is only {person.support_revision}.")
+        live = person.cohort.live_version
+        wanted = live if pinned is None else model_versions.get(db, person.cohort, pinned).version
+        candidates = [
+            model
+            for model in db.scalars(select(StoredPersonalModel).filter_by(person_key=person.key))
+            if model.support_revision >= least_revision and _may_serve(model, person, pinned)
+        ]
+        if candidates:
+            best = max(candidates, key=lambda model: (model.support_revision, model.version == wanted, model.key))
+            current = (best.version, best.support_revision) == (wanted, person.support_revision)
+            return Serving(best.key, best.version_key, best.version, best.support_revision, current)
+        arguments = {} if wanted == live else {"version": wanted}
+        under_way = _require_buildable(db, person, arguments)
+    if not under_way:
+        with database.write() as db:
+            person = people.get(db, ref, lock=True)
+            jobs.request(db, "personalise", person.cohort_key, person.key, None, **arguments)
+    raise Conflict("model_pending", "The personal model is being built. Retry shortly.", retry_after_s=1)
+
+
+def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -> bool:
+    """A model built for a pinned request never stands in for `live`, and is never served out of date."""
+    cohort = person.cohort
+    if pinned is None:
+        return model.version == cohort.live_version or model.was_live
+    is_kept_fresh = pinned == cohort.live_version
+    return model.version == pinned and (is_kept_fresh or model.support_revision == person.support_revision)
+
+
+def _require_buildable(db: Session, person: Person, arguments: dict[str, int | None]) -> bool:
+    """Raise why no model can be built, if so. Otherwise say whether a job is at it already."""
+    if not support_sets.exists(db, person):
+        raise Conflict("not_enrolled", "This person is not enrolled yet. Upload support recordings first.")
+    if not arguments:
+        model_versions.live_version(person.cohort)
+    job = jobs.latest_equal(db, "personalise", person.key, **arguments)
+    newest = jobs.latest_equal(db, "personalise", person.key)
+    if job and job.error and (newest is None or job.key >= newest.key):
+        raise Conflict("enrolment_failed", job.error)
+    return job is not None and job.state in ("queued", "running")

@@ -1,0 +1,1 @@
+"""Stored signals. Windows are cut from them when needed."""

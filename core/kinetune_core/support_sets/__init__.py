@@ -1,0 +1,1 @@
+"""A person's enrolment: their support recordings, and its revision."""

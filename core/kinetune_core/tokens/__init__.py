@@ -1,0 +1,1 @@
+"""Bearer tokens, and what their holders may reach."""

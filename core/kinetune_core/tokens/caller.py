@@ -1,0 +1,41 @@
+"""Who is asking, and how far their token reaches. Refusals never reveal whether the thing exists."""
+
+from dataclasses import dataclass
+
+from kinetune_core.errors import Forbidden
+from kinetune_core.people.schemas import PersonRef
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: str
+    #: `None` stands for every cohort.
+    cohorts: frozenset[str] | None = None
+    #: The one person that a device speaks for.
+    person: PersonRef | None = None
+
+    @property
+    def is_device(self) -> bool:
+        return self.role == "device"
+
+    def require_ops(self) -> None:
+        if self.role != "ops":
+            raise Forbidden("forbidden", f"This needs an ops token, not a {self.role} token.")
+
+    def require_staff(self) -> None:
+        if self.is_device:
+            raise Forbidden("forbidden", "This needs a clinician or ops token, not a device token.")
+
+    def require_cohort(self, cohort_id: str) -> None:
+        if self.cohorts is not None and cohort_id not in self.cohorts:
+            raise Forbidden("forbidden", "This token is for another cohort.")
+
+    def reach(self, cohort_id: str, person_id: str) -> PersonRef:
+        self.require_cohort(cohort_id)
+        if self.person and self.person.person_id != person_id:
+            raise Forbidden("forbidden", "This token is for another person.")
+        return self.person or PersonRef(cohort_id, person_id)
+
+
+#: Whoever can run commands against the database needs no token.
+OPERATOR = Caller("ops")

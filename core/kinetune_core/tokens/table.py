@@ -1,0 +1,33 @@
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
+from kinetune_core.people.table import Person
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+    __table_args__ = KEYS_NEVER_REUSED
+
+    key: Mapped[Key]
+    id: Mapped[PublicId]
+    digest: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    owner: Mapped[str | None]
+    #: A clinician's cohorts.
+    cohorts: Mapped[list[str] | None]
+    #: A device's person.
+    person_key: Mapped[int | None] = belongs_to("people.key", index=True)
+    created_at: Mapped[Created]
+    revoked_at: Mapped[datetime | None]
+
+    holder: Mapped[Person | None] = relationship(lazy="joined")
+
+    @property
+    def cohort(self) -> str | None:
+        return self.holder.cohort.id if self.holder else None
+
+    @property
+    def person(self) -> str | None:
+        return self.holder.id if self.holder else None
