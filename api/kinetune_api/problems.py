@@ -1,0 +1,81 @@
+"""Every error as an RFC 9457 problem document."""
+
+import logging
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from sqlalchemy import exc
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from kinetune_api.body_limit import BodyTooLarge
+from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable
+from kinetune_ml.errors import InputError, describe_invalid
+
+MEDIA_TYPE = "application/problem+json"
+
+log = logging.getLogger(__name__)
+
+
+class ProblemDocument(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and the fix.")
+    code: str = Field(description="Stable, for programs to branch on.")
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    kind.status: {
+        "description": kind.__doc__,
+        "content": {MEDIA_TYPE: {"schema": ProblemDocument.model_json_schema()}},
+    }
+    for kind in Problem.__subclasses__()
+}
+
+
+def install(app: FastAPI) -> None:
+    expected = (Problem, InputError, RequestValidationError, HTTPException, ClientDisconnect)
+    for kind in (*expected, exc.OperationalError, exc.TimeoutError, Exception):
+        app.add_exception_handler(kind, _reply)
+
+
+async def _reply(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException) and not isinstance(error, BodyTooLarge):
+        code = HTTPStatus(error.status_code).name.lower()
+        return _document(error.status_code, code, f"{error.detail}. The routes are listed at /docs.", error.headers)
+    problem = _as_problem(error)
+    headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
+    if problem.retry_after_s:
+        headers["Retry-After"] = str(problem.retry_after_s)
+    return _document(problem.status, problem.code, problem.detail, headers)
+
+
+def _as_problem(error: Exception) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case BodyTooLarge():
+            return TooLarge("too_large", error.detail)
+        case InputError():
+            return Invalid(error.code, error.message)
+        case RequestValidationError() if isinstance(error.body, bytes):
+            return Invalid("invalid_request", "The body must be JSON, sent with Content-Type: application/json.")
+        case RequestValidationError():
+            return Invalid("invalid_request", describe_invalid(error.errors()))
+        case ClientDisconnect():
+            return Invalid("invalid_request", "The connection closed before the body had arrived.")
+        case exc.OperationalError() | exc.TimeoutError():
+            log.warning("The database did not answer: %s", getattr(error, "orig", error))
+            return Unavailable("unavailable", "The database did not answer. Retry shortly.", retry_after_s=2)
+    return Problem("internal_error", "Kinetune failed to handle this request. Its log has the details.")
+
+
+def _document(status: int, code: str, detail: str, headers: Any) -> JSONResponse:
+    printable = detail.encode(errors="replace").decode()
+    document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=printable, code=code)
+    return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)

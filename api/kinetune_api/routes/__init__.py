@@ -1,0 +1,1 @@
+"""One module per noun. An endpoint checks access through its parameters, and calls `kinetune_core`."""

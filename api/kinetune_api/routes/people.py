@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from kinetune_api.access import OwnPerson, StaffCohort, StaffPerson, Using
+from kinetune_core.cohorts import service as cohorts
+from kinetune_core.paging import Page, PageRequest
+from kinetune_core.people import service as people
+from kinetune_core.people.schemas import PersonCreate, PersonUpdate, PersonView
+from kinetune_core.support_sets import service as support_sets
+from kinetune_core.support_sets.schemas import Enrolment
+
+router = APIRouter(prefix="/cohorts/{cohort}/people", tags=["people"])
+
+
+@router.post("", status_code=201)
+def create_person(service: Using, cohort_id: StaffCohort, body: PersonCreate) -> PersonView:
+    with service.database.write() as db:
+        return PersonView.model_validate(people.create(db, cohorts.get(db, cohort_id, "shared"), body))
+
+
+@router.get("")
+def list_people(service: Using, cohort_id: StaffCohort, query: Annotated[PageRequest, Query()]) -> Page[PersonView]:
+    with service.database.read() as db:
+        return people.page(db, cohorts.get(db, cohort_id), query)
+
+
+@router.get("/{person}")
+def read_person(service: Using, ref: OwnPerson) -> PersonView:
+    with service.reading(ref) as (_, person):
+        return PersonView.model_validate(person)
+
+
+@router.patch("/{person}")
+def update_person(service: Using, ref: StaffPerson, body: PersonUpdate) -> PersonView:
+    with service.changing(ref) as (db, person):
+        return PersonView.model_validate(people.update(db, person, body))
+
+
+@router.delete("/{person}", status_code=204)
+def erase_person(service: Using, ref: StaffPerson) -> None:
+    """Erase a person, with their recordings, personal models, analyses and tokens."""
+    with service.changing(ref) as (db, person):
+        people.erase(db, person)
+    service.serving.forget()
+    service.callers.forget()
+
+
+@router.get("/{person}/enrolment")
+def read_enrolment(service: Using, ref: OwnPerson) -> Enrolment:
+    with service.reading(ref) as (db, person):
+        return support_sets.enrolment(db, person)

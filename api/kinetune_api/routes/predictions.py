@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+
+from kinetune_api import signal_body
+from kinetune_api.access import OwnPerson
+from kinetune_api.replies import plain_json
+from kinetune_api.service import Service
+from kinetune_core.fields import Count
+from kinetune_core.personal_models import service as personal_models
+from kinetune_core.personal_models.schemas import PredictionView, window_results
+
+router = APIRouter(tags=["predictions"])
+
+#: A body this small holds a few windows, and takes less time to classify than to hand to a thread.
+_INLINE_BYTES = 100_000
+
+
+class PredictionQuery(signal_body.SignalQuery):
+    model: str = Field(default="live", pattern=r"^(live|[0-9]{1,9})$", description="`live`, or a version.")
+    support_revision: Count = Field(default=0, description="The oldest support revision that will do.")
+
+
+@router.post(
+    "/cohorts/{cohort}/people/{person}/predictions",
+    response_model=PredictionView,
+    openapi_extra=signal_body.OPENAPI_BODY,
+)
+async def predict(request: Request, ref: OwnPerson, query: Annotated[PredictionQuery, Query()]) -> Response:
+    """Classify each window of a signal. Nothing is stored."""
+    service = Service.of(request)
+    body = await signal_body.receive(request)
+    wanted = (ref, None if query.model == "live" else int(query.model), query.support_revision)
+    serving = await service.serving.get(wanted, lambda: personal_models.serving(service.database, *wanted))
+    loaded = service.models.loaded(serving.version_key, serving.key)
+
+    def classify() -> Response:
+        personal = loaded or service.models.personal(serving.version_key, serving.key)
+        posted = signal_body.parse(body, query, personal.model.layout)
+        windows = window_results(personal.predict(posted.signal))
+        return plain_json(
+            {
+                "model_version": serving.version,
+                "support_revision": serving.support_revision,
+                "windows": windows,
+            }
+        )
+
+    return classify() if loaded and len(body) <= _INLINE_BYTES else await run_in_threadpool(classify)

@@ -1,0 +1,46 @@
+"""What one API process holds for as long as it runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import Request
+from sqlalchemy.orm import Session
+
+from kinetune_api.recent import Recent
+from kinetune_core.broker import JobSender, make_celery
+from kinetune_core.database import Database
+from kinetune_core.model_cache import ModelCache
+from kinetune_core.people import service as people
+from kinetune_core.people.schemas import PersonRef
+from kinetune_core.personal_models.schemas import Serving
+from kinetune_core.settings import Settings
+from kinetune_core.tables import Person
+from kinetune_core.tokens.caller import Caller
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings, JobSender(make_celery(settings)))
+        self.models = ModelCache(self.database, settings.cache_mb)
+        self.callers: Recent[str, Caller] = Recent()
+        self.serving: Recent[tuple[PersonRef, int | None, int], Serving] = Recent(lambda found: found.current)
+
+    @staticmethod
+    def of(request: Request) -> "Service":
+        return request.app.state.service
+
+    @contextmanager
+    def reading(self, ref: PersonRef) -> Iterator[tuple[Session, Person]]:
+        with self.database.read() as db:
+            yield db, people.get(db, ref)
+
+    @contextmanager
+    def changing(self, ref: PersonRef) -> Iterator[tuple[Session, Person]]:
+        """A transaction that holds the person's lock."""
+        with self.database.write() as db:
+            person = people.get(db, ref, lock=True)
+            revision = person.support_revision
+            yield db, person
+        if person.support_revision != revision:
+            self.serving.forget()

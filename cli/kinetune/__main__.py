@@ -1,0 +1,3 @@
+from kinetune.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands: their options and help. The work is done elsewhere."""

@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from kinetune.client import Client
+
+CohortId = Annotated[str, typer.Option("--cohort", metavar="ID")]
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="KINETUNE_URL", help="A running service. Without it, this machine's database is used."),
+]
+Token = Annotated[str | None, typer.Option(envvar="KINETUNE_TOKEN", help="The token for --url.")]
+MethodOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="A hyper-parameter. Repeatable."),
+]
+
+
+def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
+    """`NAME=VALUE` pairs. Values stay text, for the method's options to convert."""
+    parsed = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"Expected NAME=VALUE, got {pair!r}.")
+        parsed[name.strip().replace("-", "_")] = value.strip()
+    return parsed
+
+
+def connect(url: str | None, token: str | None, *, run_jobs: bool = True) -> "AbstractContextManager[Client]":
+    if url is None:
+        from kinetune.stack import local_client
+
+        return local_client(run_jobs=run_jobs)
+    if token is None:
+        raise typer.BadParameter("--url needs --token, or KINETUNE_TOKEN.")
+    from kinetune.client import Client
+
+    return Client(url, token)

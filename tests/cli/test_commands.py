@@ -1,0 +1,91 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from kinetune import Client
+from tests.support.clinic import QUICK, Clinic
+from tests.support.deployments import COMPOSE, Deployment, embedded, environment
+from tests.support.servers import eventually
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Deployment(tmp_path, environment())
+
+
+@pytest.mark.parametrize(
+    "code", ["from kinetune import Client", "from kinetune.main import app; app(['--help'], standalone_mode=False)"]
+)
+def test_the_client_and_the_help_load_no_heavy_library(code):
+    check = "import sys; sys.exit(' '.join({'torch', 'numba', 'numpy', 'sqlalchemy'} & set(sys.modules)) or None)"
+    assert subprocess.run([sys.executable, "-c", f"{code}; {check}"], capture_output=True).stderr == b""
+
+
+def test_a_token_is_printed_alone_and_stored_hashed_in_a_private_folder(machine):
+    printed = machine.kinetune("token", "create", "--role", "ops").stdout
+    assert re.fullmatch(r"kt_[\w-]{43}\n", printed)
+    folder = machine.folder / ".kinetune"
+    assert folder.stat().st_mode & 0o077 == 0
+    assert not any(printed.strip().encode() in file.read_bytes() for file in folder.glob("*.db*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (("train", "--cohort", "nope"), {}, "There is no cohort 'nope'"),
+        (("token", "create", "--role", "clinician"), {}, "takes cohorts"),
+        (("migrate",), {"KINETUNE_DATABASE_URL": "hunter2"}, "must look like"),
+        (("migrate",), {"KINETUNE_CACHE_MB": "lots"}, "cache_mb"),
+    ],
+)
+def test_a_mistake_gets_one_plain_line(machine, arguments, settings, message):
+    done = machine.kinetune(*arguments, check=False, **settings)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert message in done.stderr
+    assert "hunter2" not in done.stderr
+
+
+def test_serve_restarts_a_killed_worker_and_takes_its_workers_with_it(tmp_path):
+    with embedded(tmp_path) as deployment, Client(deployment.url, deployment.token) as client:
+        serve = psutil.Process(deployment.processes["api"].pid)
+        clinic = Clinic.new(client, population=1)
+        job = client.start_training(clinic.id, method="maml", options=QUICK["options"] | {"epochs": 600})["id"]
+        eventually(lambda: client.request("GET", f"/v1/jobs/{job}")["progress"] > 0)
+        for worker in serve.children():
+            worker.kill()
+        done = client.wait_for_job(job, timeout_s=120)
+        assert (done["attempt"], done["result"]["version"]) == (2, 1)
+        assert clinic.labels(clinic.enrolled()) == {"squat"}
+
+        workers = serve.children()
+        assert len(workers) == 2
+        os.kill(serve.pid, signal.SIGKILL)
+        eventually(lambda: all(map(has_ended, workers)))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_demo_recognises_a_real_person_twice_and_leaves_production_alone(machine):
+    for _ in range(2):
+        shown = machine.kinetune("demo", KINETUNE_DATABASE_URL="not a database").stdout
+        assert "upright row" in shown
+        assert int(re.search(r"Mean\D+(\d+)%", shown)[1]) >= 60
+
+
+def test_compose_publishes_only_the_api_and_has_no_default_secret():
+    services = COMPOSE["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["api"]
+    assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
+    secrets = [v for service in services.values() for k, v in service.get("environment", {}).items() if "PASSWORD" in k]
+    assert len(secrets) == 5
+    assert all(secret.startswith("${POSTGRES_PASSWORD:?") for secret in secrets)

@@ -1,0 +1,47 @@
+"""Every test here runs against both deployments, through HTTP, with real Celery workers."""
+
+import httpx
+import pytest
+
+from kinetune import Client
+from tests.support import deployments
+from tests.support.clinic import Clinic
+
+
+@pytest.fixture(scope="package", params=["embedded", "production"])
+def deployment(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "embedded":
+        started = deployments.embedded(folder)
+    else:
+        started = deployments.production(folder, request.getfixturevalue("postgres"))
+    with started as deployment:
+        yield deployment
+    log = deployment.log.read_text()
+    assert "Traceback" not in log, log
+    assert "kt_" not in log
+
+
+@pytest.fixture(scope="package")
+def client(deployment):
+    with Client(deployment.url, deployment.token) as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def http(deployment):
+    with httpx.Client(base_url=deployment.url, headers={"Authorization": f"Bearer {deployment.token}"}) as http:
+        yield http
+
+
+@pytest.fixture(scope="package")
+def clinic(client):
+    """A trained cohort that tests share. They add people to it, and change nothing else."""
+    clinic = Clinic.new(client, population=3)
+    clinic.train()
+    return clinic
+
+
+@pytest.fixture(scope="package")
+def patient(clinic):
+    return clinic.enrolled()

@@ -1,0 +1,162 @@
+"""Every route, against the table of roles in docs/app-developers.md."""
+
+import re
+from itertools import count
+
+import httpx
+import pytest
+
+from tests.support.clinic import SENSOR, Clinic, signal
+
+C, P = "/v1/cohorts/{cohort}", "/v1/cohorts/{cohort}/people/{person}"
+R = P + "/recordings/{recording}"
+
+OPS = {"ops"}
+STAFF = OPS | {"clinician"}
+OWN = STAFF | {"device"}
+ANY_STAFF = STAFF | {"other cohort's clinician"}
+MEMBERS = OWN | {"other person's device"}
+CALLERS = [*sorted(ANY_STAFF | MEMBERS), "other cohort's device", "no token", "revoked token"]
+PUBLIC = set(CALLERS)
+
+serial = count()
+ROUTES = [
+    ("GET", "/health/live", None, PUBLIC),
+    ("GET", "/health/ready", None, PUBLIC),
+    ("POST", "/v1/cohorts", lambda _: {"id": f"new{next(serial)}", "activities": ["a"], "sensor": SENSOR}, OPS),
+    ("GET", "/v1/cohorts", None, ANY_STAFF),
+    ("GET", C, None, MEMBERS),
+    ("PATCH", C, lambda _: {"activities": ["squat", "lunge", "row"]}, STAFF),
+    ("POST", C + "/people", lambda _: {"id": f"new{next(serial)}"}, STAFF),
+    ("GET", C + "/people", None, STAFF),
+    ("GET", P, None, OWN),
+    ("PATCH", P, lambda _: {"share_for_training": False}, STAFF),
+    ("GET", P + "/enrolment", None, OWN),
+    ("POST", P + "/predictions", lambda _: signal(), OWN),
+    ("POST", P + "/recordings?purpose=session", lambda _: signal(), OWN),
+    ("POST", P + "/recordings?purpose=support&activity=squat", lambda _: signal(), STAFF),
+    ("POST", P + "/recordings?purpose=training&activity=squat", lambda _: signal(), STAFF),
+    ("GET", P + "/recordings", None, OWN),
+    ("GET", P + "/windows", None, STAFF),
+    ("GET", R, None, OWN),
+    ("PATCH", R, lambda _: {"activity": "row"}, STAFF),
+    ("GET", R + "/samples", None, STAFF),
+    ("GET", R + "/analysis", None, OWN),
+    ("POST", R + "/analysis", None, STAFF),
+    (
+        "POST",
+        C + "/trainings",
+        lambda _: {"method": "maml", "promote": "never", "options": {"epochs": 1, "hidden": 4}},
+        OPS,
+    ),
+    ("GET", C + "/trainings", None, OPS),
+    ("GET", C + "/models", None, OPS),
+    ("GET", C + "/models/{version}", None, OPS),
+    ("PUT", C + "/aliases/live", lambda _: {"version": 1}, OPS),
+    ("GET", "/v1/jobs/{job}", None, OWN),
+    ("GET", "/v1/jobs/{job:training}", None, OPS),
+    ("POST", "/v1/tokens", lambda _: {"role": "ops"}, OPS),
+    ("POST", "/v1/tokens", lambda ids: {"role": "clinician", "cohorts": [ids["cohort"]]}, OPS),
+    ("POST", "/v1/tokens", lambda ids: {"role": "device", "cohort": ids["cohort"], "person": ids["person"]}, STAFF),
+    ("GET", "/v1/tokens", None, ANY_STAFF),
+    ("DELETE", "/v1/tokens/{token}", None, STAFF),
+    ("DELETE", R, None, STAFF),
+    ("DELETE", P, None, STAFF),
+]
+
+
+@pytest.fixture(scope="module")
+def cohorts(client):
+    own = Clinic.new(client, population=1)
+    own.train()
+    return own, Clinic.new(client)
+
+
+def test_the_table_covers_every_route(http):
+    paths = http.get("/openapi.json").json()["paths"]
+    served = {(method.upper(), path) for path, methods in paths.items() for method in methods}
+    assert served == {(method, re.sub(r"\?.*|:training", "", path)) for method, path, _, _ in ROUTES}
+
+
+@pytest.mark.parametrize("caller", CALLERS)
+def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment, cohorts, caller):
+    own, other = cohorts
+    person = own.enrolled()
+    client.create_person(other.id, person)
+    scope = {
+        "clinician": {"role": "clinician", "cohorts": [own.id]},
+        "other cohort's clinician": {"role": "clinician", "cohorts": [other.id]},
+        "device": {"role": "device", "cohort": own.id, "person": person},
+        "other person's device": {"role": "device", "cohort": own.id, "person": own.admit()},
+        "other cohort's device": {"role": "device", "cohort": other.id, "person": person},
+    }.get(caller, {"role": "ops"})
+    token = client.create_token(**scope)
+    headers = {} if caller == "no token" else {"Authorization": f"Bearer {token['token']}"}
+    session = client.upload(own.id, person, **signal())["id"]
+    ids = {
+        "cohort": own.id,
+        "person": person,
+        "recording": session,
+        "version": "1",
+        "job": client.request("POST", f"{own.path(person)}/recordings/{session}/analysis")["id"],
+        "job:training": next(client.items(f"{own.path()}/trainings"))["id"],
+        "token": client.create_token("device", cohort=own.id, person=person)["id"],
+    }
+    with httpx.Client(base_url=deployment.url, headers=headers) as http:
+        if caller == "revoked token":
+            assert http.get("/v1/cohorts").is_success
+            client.request("DELETE", f"/v1/tokens/{token['id']}")
+        for method, path, body, allowed in ROUTES:
+            url = re.sub(r"\{(.*?)\}", lambda name: ids[name[1]], path)
+            status = http.request(method, url, json=body and body(ids)).status_code
+            if caller in allowed:
+                assert status < 300, (method, path)
+            elif caller.endswith("token"):
+                assert status == 401, (method, path)
+            else:
+                is_hidden = (caller, path) == ("other cohort's clinician", "/v1/tokens/{token}")
+                assert status == (404 if is_hidden else 403), (method, path)
+
+
+def as_holder(client, **scope):
+    return {"Authorization": f"Bearer {client.create_token(**scope)['token']}"}
+
+
+def test_a_device_posts_support_only_while_enrolment_is_open(client, clinic, http):
+    person = clinic.admit()
+    device = as_holder(client, role="device", cohort=clinic.id, person=person)
+    path = f"{clinic.path(person)}/recordings?purpose=support&activity=squat"
+    for is_open, status in ((False, 403), (True, 201), (False, 403)):
+        client.update_person(clinic.id, person, enrolment_open=is_open)
+        assert http.post(path, json=signal(), headers=device).status_code == status
+
+
+def test_a_device_never_sees_training_data(client, http):
+    clinic = Clinic.new(client)
+    person = clinic.admit()
+    [stored] = clinic.record(person, "training", ["squat"])
+    device = as_holder(client, role="device", cohort=clinic.id, person=person)
+    assert http.get(f"{clinic.path(person)}/recordings", headers=device).json()["items"] == []
+    assert http.get(f"{clinic.path(person)}/recordings/{stored['id']}", headers=device).status_code == 404
+
+
+def test_a_recording_is_not_reached_through_another_person(client, clinic, patient, http):
+    stored = next(client.recordings(clinic.id, patient))
+    assert http.get(f"{clinic.path(clinic.admit())}/recordings/{stored['id']}").status_code == 404
+
+
+def test_a_clinicians_lists_hold_only_their_own(client, clinic, patient, http):
+    own = Clinic.new(client)
+    device = client.create_token("device", cohort=own.id, person=own.admit())
+    client.create_token("device", cohort=clinic.id, person=patient)
+    clinician = as_holder(client, role="clinician", cohorts=[own.id])
+    assert [each["id"] for each in http.get("/v1/cohorts", headers=clinician).json()["items"]] == [own.id]
+    listed = http.get("/v1/tokens", headers=clinician)
+    assert [each["id"] for each in listed.json()["items"]] == [device["id"]]
+    assert device["token"] not in listed.text
+
+
+def test_the_docs_page_loads_only_from_this_service(http):
+    links = re.findall(r'(?:src|href)="(.*?)"', http.get("/docs").text)
+    assert links
+    assert all(link.startswith("/") and http.get(link).is_success for link in links)

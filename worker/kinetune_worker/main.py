@@ -1,0 +1,48 @@
+from collections.abc import Sequence
+from threading import Thread
+
+from kinetune_core.broker import RUN_JOB, JobSender, empty_folder_queue, make_celery
+from kinetune_core.database import Database
+from kinetune_core.logs import configure_logging
+from kinetune_core.model_cache import ModelCache
+from kinetune_core.schema_version import prepare
+from kinetune_core.settings import Settings
+from kinetune_ml.methods import DEFAULT_METHODS, method_named
+from kinetune_worker.runner import Runner
+from kinetune_worker.sweeper import sweep_forever
+
+
+def run_worker(settings: Settings, queues: Sequence[str]) -> int:
+    """Take jobs from the queues until told to stop, and return the exit status.
+
+    The pool is `solo`: one job at a time, and no fork, which OpenMP, numba and CUDA do not survive.
+    To do more at once, run more workers.
+    """
+    configure_logging(settings)
+    app = make_celery(settings)
+    database = Database(settings, JobSender(app))
+    prepare(database)
+    runner = Runner(ModelCache(database, settings.cache_mb), settings.lease_s)
+    method_named(DEFAULT_METHODS["motion"])
+
+    def run_job(job_id: str) -> None:
+        runner.run(job_id)
+
+    app.task(name=RUN_JOB)(run_job)
+    if not settings.broker_url:
+        for queue in queues:
+            empty_folder_queue(settings, queue)
+    Thread(target=sweep_forever, args=(database, runner, queues, settings), name="sweep", daemon=True).start()
+    worker = app.Worker(
+        queues=list(queues),
+        pool_cls="solo",
+        concurrency=1,
+        quiet=True,
+        loglevel="WARNING",
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return worker.exitcode or 0
