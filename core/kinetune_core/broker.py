@@ -25,9 +25,9 @@ class _AtomicChannel(filesystem.Channel):
 
     supports_fanout = False
 
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
         staged = Path(self.data_folder_out, f"{time.time_ns()}_{uuid4().hex}.{queue}.msg.part")
-        staged.write_text(dumps(message))
+        staged.write_text(dumps(payload))
         staged.rename(staged.with_suffix(""))
 
 

@@ -94,7 +94,8 @@ def mean_gradient(
     by_size = defaultdict(list)
     for task in tasks:
         by_size[len(task.support), len(task.queries)].append(task)
-    flat, total = table.images.flatten(1), []
+    flat = table.images.flatten(1)
+    total: list[Tensor] = []
     for group in by_size.values():
         support, queries = np.stack([task.support for task in group]), np.stack([task.queries for task in group])
         inputs = flat[torch.from_numpy(support)], flat[torch.from_numpy(queries)]
