@@ -34,6 +34,11 @@ class LabelledWindows:
     visit: Array
     start_s: Array
 
+    @classmethod
+    def joined(cls, parts: Iterable["LabelledWindows"]) -> "LabelledWindows":
+        listed = list(parts)
+        return cls(*(np.concatenate([getattr(part, field.name) for part in listed]) for field in fields(cls)))
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -76,11 +81,11 @@ def label_windows(recordings: Iterable[Recording], layout: Layout) -> LabelledWi
     parts = []
     for index, recording in enumerate(recordings):
         windows = cut_windows(recording.signal, layout)
-        tags = (np.full(len(windows), tag) for tag in (recording.activity, index, recording.visit))
-        parts.append((windows[:], *tags, windows.start_s))
+        activity, number, visit = (np.full(len(windows), tag) for tag in (recording.activity, index, recording.visit))
+        parts.append(LabelledWindows(windows[:], activity, number, visit, windows.start_s))
     if not parts:
         raise InputError("no_recordings", "There are no recordings to cut windows from.")
-    return LabelledWindows(*map(np.concatenate, zip(*parts, strict=True)))
+    return LabelledWindows.joined(parts)
 
 
 class Population:

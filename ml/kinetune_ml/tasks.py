@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
+from kinetune_ml.layout import Frozen
 
 TaskStyle = Literal["personal", "person-aware", "pooled"]
 
@@ -17,6 +19,15 @@ class PersonTask:
 
     support: Array
     queries: Array
+
+
+class TaskOptions(Frozen):
+    tasks: TaskStyle = "personal"
+    shots: int = Field(default=5, ge=1, le=30, description="Ks: support windows of each activity in a task.")
+    queries: int = Field(default=5, ge=1, le=100, description="Kq: the most queries of each activity in a task.")
+
+    def sampler(self, people: Array, labels: Array, rng: np.random.Generator) -> "TaskSampler":
+        return TaskSampler(people, labels, self.tasks, self.shots, self.queries, rng)
 
 
 class TaskSampler:

@@ -5,7 +5,7 @@ import pytest
 
 import kinetune_ml as ml
 from tests.support.methods import QUICK_OPTIONS
-from tests.support.people import ACTIVITIES, made_up_population, movement
+from tests.support.people import ACTIVITIES, SENSORS, made_up_population, movement
 
 POPULATION = made_up_population(activities=4)
 TRAINED = ACTIVITIES[:4]
@@ -117,3 +117,32 @@ def test_other_bytes_are_not_taken_for_a_model(model):
         ml.load_model(b"\x80\x04 a pickle")
     with pytest.raises(ml.InputError, match="not a personal model built from this model"):
         train(model.name, POPULATION.without(["0"])).load_personal(model.personalise(SUPPORT).to_bytes())
+
+
+def recognises_a_new_person(method, sensor, **options):
+    declared, perform = SENSORS[sensor]
+    signals = {str(person): {name: perform(name, person) for name in TRAINED} for person in range(4)}
+    trained = train(method, ml.Population.from_signals(signals, ml.Layout(sensor=declared)), **options)
+    personal = ml.load_model(trained.to_bytes()).personalise({name: perform(name, 50, 13) for name in TRAINED})
+    return all(set(personal.predict(perform(name, 50, 9, take=1)).labels) == {name} for name in TRAINED)
+
+
+@pytest.mark.parametrize("sensor", ["two devices", "mat"])
+@pytest.mark.parametrize("method", ml.METHODS)
+def test_other_sensors_work(method, sensor):
+    assert recognises_a_new_person(method, sensor)
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("maml", {"encoder": "conv", "epochs": 3}),
+        ("maml", {"tasks": "person-aware"}),
+        ("relation", {"encoder": "dense", "hidden": 64}),
+        ("relation", {"loss": "mse", "tasks": "pooled"}),
+        ("matching", {"encoder": "conv"}),
+        ("supervised", {"encoder": "conv"}),
+    ],
+)
+def test_encoders_losses_and_task_styles_are_interchangeable(method, options):
+    assert recognises_a_new_person(method, "accelerometer", **options)

@@ -26,7 +26,7 @@ def test_the_meta_gradient_equals_the_plain_loops(steps):
     tasks += [PersonTask(task.support[2:15], task.queries[:12]) for task in tasks[:2]]
     parameters = [
         part + 0.1 * torch.from_numpy(rng.normal(size=part.shape)).to(part)
-        for part in maml.initial_parameters(table, 48, rng)
+        for part in maml.initial_parameters(table, maml.MamlOptions(hidden=48), rng)
     ]
     options = maml.MamlOptions(inner_steps=steps)
     fast = maml.mean_gradient(parameters, table, tasks, options)

@@ -11,6 +11,9 @@ from kinetune_ml.population import Population
 
 METHODS = {
     "maml": "kinetune_ml.methods.maml:Maml",
+    "relation": "kinetune_ml.methods.relation:Relation",
+    "matching": "kinetune_ml.methods.matching:Matching",
+    "supervised": "kinetune_ml.methods.supervised:Supervised",
 }
 DEFAULT_METHODS = {"motion": "maml", "frames": "maml"}
 

@@ -85,6 +85,8 @@ class Model(ABC, Generic[OptionsT]):
     options_type: ClassVar[type[Frozen]]
     #: Whether it knows only the activities that it was trained on.
     fixed_head: ClassVar[bool] = False
+    #: If not, it can also predict for a person that it knows nothing of.
+    needs_support: ClassVar[bool] = True
     #: The most support windows of one activity that personalising reads, which bounds its cost.
     support_cap: ClassVar[int] = 30
 
@@ -128,6 +130,17 @@ class Model(ABC, Generic[OptionsT]):
         support = support.thinned(self.support_cap)
         weights = self._personalise(Support(support.values, support.labels(activities), activities))
         return PersonalModel(self, activities, _require_converged(weights))
+
+    def for_anyone(self) -> "PersonalModel":
+        """The population's model as it is, over all its activities."""
+        if self.needs_support:
+            raise InputError("no_support", f"{self.name} cannot predict without a support set.")
+        nothing = np.empty((0, self.layout.window_samples, self.layout.sensor.width), np.float32)
+        weights = self._personalise(Support(nothing, np.empty(0, np.int64), self.activities))
+        return PersonalModel(self, self.activities, weights)
+
+    def positions(self, activities: tuple[str, ...]) -> Array:
+        return np.array([self.activities.index(activity) for activity in activities])
 
     def require_windows(self, windows: Array) -> None:
         expected = (self.layout.window_samples, self.layout.sensor.width)

@@ -1,6 +1,7 @@
 """MAML^p: model-agnostic meta-learning on person-tasks (Wijekoon and Wiratunga, arXiv 2006.07472)."""
 
 from collections import defaultdict
+from math import prod
 
 import numpy as np
 import torch
@@ -8,20 +9,19 @@ from pydantic import Field
 from torch import Tensor
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.layout import Frozen
 from kinetune_ml.methods.contract import Model, Support, Training
-from kinetune_ml.networks import fast_maml
+from kinetune_ml.networks import conv_maml, fast_maml
+from kinetune_ml.networks.encoders import EncoderName
+from kinetune_ml.networks.fast_maml import PARAMETERS
 from kinetune_ml.networks.inputs import ImageTable, images_of
-from kinetune_ml.tasks import PersonTask, TaskSampler, TaskStyle
+from kinetune_ml.tasks import PersonTask, TaskOptions
 
-PARAMETERS = ("first", "first_bias", "gain", "shift", "weight", "bias")
+_FORMS = {"dense": fast_maml, "conv": conv_maml}
 
 
-class MamlOptions(Frozen):
-    tasks: TaskStyle = "personal"
-    shots: int = Field(default=5, ge=1, le=30)
-    queries: int = Field(default=5, ge=1, le=100)
-    hidden: int = Field(default=1200, ge=1, le=4096)
+class MamlOptions(TaskOptions):
+    encoder: EncoderName = "dense"
+    hidden: int = Field(default=1200, ge=1, le=4096, description="The width of the dense encoder.")
     epochs: int = Field(default=100, ge=1, le=100_000)
     tasks_per_epoch: int = Field(default=32, ge=1, le=128)
     learning_rate: float = Field(default=0.001, gt=0, le=1)
@@ -39,8 +39,8 @@ class Maml(Model[MamlOptions]):
     def _train(cls, training: Training[MamlOptions]) -> Weights:
         options = training.options
         table = ImageTable.of(training.population)
-        sampler = TaskSampler(table.people, table.labels, options.tasks, options.shots, options.queries, training.rng)
-        parameters = initial_parameters(table, options.hidden, training.rng)
+        sampler = options.sampler(table.people, table.labels, training.rng)
+        parameters = initial_parameters(table, options, training.rng)
         optimiser = torch.optim.Adam(parameters, options.learning_rate, fused=True)
 
         def weights() -> Weights:
@@ -56,34 +56,26 @@ class Maml(Model[MamlOptions]):
         return weights()
 
     def _personalise(self, support: Support) -> Weights:
-        first, first_bias, gain, shift, weight, bias = (torch.from_numpy(self.weights[n]) for n in PARAMETERS)
-        own = [self.activities.index(activity) for activity in support.activities]
-        inputs = torch.from_numpy(self._inputs(support.windows))[None]
-        targets = fast_maml.Targets.of(torch.from_numpy(support.labels)[None], len(own), inputs)
-        z = torch.nn.functional.linear(inputs, first, first_bias)
-        learner = fast_maml.Learner(z, fast_maml.Head.repeated(1, gain, shift, weight[own], bias[own]))
-        learner.adapt(inputs @ inputs.mT + 1, targets, self.options.inner_rate, self.options.enrolment_steps)
-        folded_bias = learner.bias - learner.mean @ learner.weight.mT
-        parts = {"inputs": inputs, "change": learner.change, "weight": learner.weight, "bias": folded_bias}
-        return {name: part[0].numpy() for name, part in parts.items()}
+        *shared, weight, bias = (self.weights[name] for name in PARAMETERS)
+        own = self.positions(support.activities)
+        parameters = [torch.from_numpy(part) for part in (*shared, weight[own], bias[own])]
+        images = torch.from_numpy(images_of(support.windows, self.layout, self.weights))
+        options = self.options
+        return _FORMS[options.encoder].personalise(
+            parameters, images, torch.from_numpy(support.labels), options.inner_rate, options.enrolment_steps
+        )
 
     def _score(self, personal: Weights, windows: Array) -> Array:
-        inputs = self._inputs(windows)
-        z = inputs @ self.weights["first"].T + self.weights["first_bias"]
-        z += (inputs @ personal["inputs"].T + 1) @ personal["change"]
-        return np.maximum(z, 0) @ personal["weight"].T + personal["bias"]
-
-    def _inputs(self, windows: Array) -> Array:
-        return images_of(windows, self.layout, self.weights).reshape(len(windows), -1)
+        return _FORMS[self.options.encoder].score(self.weights, personal, images_of(windows, self.layout, self.weights))
 
 
-def initial_parameters(table: ImageTable, hidden: int, rng: np.random.Generator) -> list[Tensor]:
-    features, activities = table.images[0].numel(), int(table.labels.max()) + 1
+def initial_parameters(table: ImageTable, options: MamlOptions, rng: np.random.Generator) -> list[Tensor]:
+    first, features = _FORMS[options.encoder].layer_shapes(table.images.shape[1:], options.hidden)
 
-    def linear(inputs: int, outputs: int) -> list[Array]:
-        return [rng.normal(0, (2 / inputs) ** 0.5, (outputs, inputs)), np.zeros(outputs)]
+    def layer(*shape: int) -> list[Array]:
+        return [rng.normal(0, (2 / prod(shape[1:])) ** 0.5, shape), np.zeros(shape[0])]
 
-    parts = [*linear(features, hidden), np.ones(hidden), np.zeros(hidden), *linear(hidden, activities)]
+    parts = [*layer(*first), np.ones(first[0]), np.zeros(first[0]), *layer(int(table.labels.max()) + 1, features)]
     return [torch.from_numpy(part).to(table.images) for part in parts]
 
 
@@ -94,12 +86,13 @@ def mean_gradient(
     by_size = defaultdict(list)
     for task in tasks:
         by_size[len(task.support), len(task.queries)].append(task)
-    flat = table.images.flatten(1)
     total: list[Tensor] = []
     for group in by_size.values():
         support, queries = np.stack([task.support for task in group]), np.stack([task.queries for task in group])
-        inputs = flat[torch.from_numpy(support)], flat[torch.from_numpy(queries)]
+        images = table.images[torch.from_numpy(support)], table.images[torch.from_numpy(queries)]
         labels = table.labels_at(support), table.labels_at(queries)
-        slopes = fast_maml.meta_gradient(parameters, inputs, labels, options.inner_rate, options.inner_steps)
+        slopes = _FORMS[options.encoder].meta_gradient(
+            parameters, images, labels, options.inner_rate, options.inner_steps
+        )
         total = [part.add_(slope) for part, slope in zip(total, slopes, strict=True)] if total else slopes
     return [part.div_(len(tasks)) for part in total]

@@ -15,11 +15,16 @@ Shapes: T tasks, S support windows, Q queries, F features, H hidden units, C act
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.networks.encoders import ImageShape
+
 EPSILON = 1e-5
+PARAMETERS = ("first", "first_bias", "gain", "shift", "weight", "bias")
 
 
 class Head(NamedTuple):
@@ -106,16 +111,21 @@ class Learner:
         self.bias = self.head.bias + self.head.shift @ self.head.weight.mT
 
 
+def layer_shapes(image: ImageShape, hidden: int) -> tuple[tuple[int, ...], int]:
+    """The first layer's weight, and the number of features that reach the last."""
+    return (hidden, image[0] * image[1]), hidden
+
+
 @torch.no_grad()
 def meta_gradient(
-    parameters: list[Tensor], inputs: tuple[Tensor, Tensor], labels: tuple[Tensor, Tensor], rate: float, steps: int
+    parameters: list[Tensor], images: tuple[Tensor, Tensor], labels: tuple[Tensor, Tensor], rate: float, steps: int
 ) -> list[Tensor]:
-    """The first-order meta-gradient, summed over tasks, for `[W, b, gain, shift, weight, bias]`.
+    """The first-order meta-gradient, summed over tasks, for each of `PARAMETERS`.
 
-    `inputs` are the support's (T, S, F) and the queries' (T, Q, F), and `labels` likewise.
+    `images` are the support's (T, S, height, width) and the queries' (T, Q, height, width), and `labels` likewise.
     """
     first, first_bias, *rest = parameters
-    support, queries = inputs
+    support, queries = (part.flatten(2) for part in images)
     support_targets = Targets.of(labels[0], len(rest[-1]), support)
     query_targets = Targets.of(labels[1], len(rest[-1]), support, support_targets)
 
@@ -132,6 +142,24 @@ def meta_gradient(
         at_support.sum(0) + at_queries.sum(0),
         *(part.sum(0).view_as(like) for part, like in zip(gradient, rest, strict=True)),
     ]
+
+
+def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> Weights:
+    """Adapt to one support set. `Xs` and `D` stand for the first layer, and the rest folds into one map."""
+    first, first_bias, *rest = parameters
+    inputs = images.flatten(1)[None]
+    learner = Learner(functional.linear(inputs, first, first_bias), Head.repeated(1, *rest))
+    learner.adapt(inputs @ inputs.mT + 1, Targets.of(labels[None], len(rest[-1]), inputs), rate, steps)
+    bias = learner.bias - learner.mean @ learner.weight.mT
+    parts = {"inputs": inputs, "change": learner.change, "weight": learner.weight, "bias": bias}
+    return {name: part[0].numpy() for name, part in parts.items()}
+
+
+def score(weights: Weights, personal: Weights, images: Array) -> Array:
+    inputs = images.reshape(len(images), -1)
+    z = inputs @ weights["first"].T + weights["first_bias"]
+    z += (inputs @ personal["inputs"].T + 1) @ personal["change"]
+    return np.maximum(z, 0) @ personal["weight"].T + personal["bias"]
 
 
 def _back_through_relu(slope: Tensor, z: Tensor) -> Tensor:

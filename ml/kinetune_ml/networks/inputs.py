@@ -1,6 +1,6 @@
 """Windows as the tensors that the paper's networks read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -38,6 +38,24 @@ class ImageTable:
         images *= scale
         preprocessing = {"input_scale": np.array(scale, np.float32)}
         return cls(torch.from_numpy(images).to(training_device()), labels, people, preprocessing)
+
+    def hold_out(self, every: int, rng: np.random.Generator) -> "tuple[ImageTable, ImageTable | None]":
+        """The table without one in `every` of its people, and those people, if there are enough to spare.
+
+        Only people who could give a task are held out, and never the last to do an activity.
+        """
+        counts = np.zeros((self.people.max() + 1, self.labels.max() + 1), int)
+        np.add.at(counts, (self.people, self.labels), 1)
+        able = np.flatnonzero(((counts > 0).sum(axis=1) > 1) & (counts.max(axis=1) > 1))
+        chosen = rng.permutation(able)[: len(able) // every if every else 0]
+        if not len(chosen) or not np.delete(counts, chosen, axis=0).any(axis=0).all():
+            return self, None
+        held = np.isin(self.people, chosen)
+        return self._rows(~held), self._rows(held)
+
+    def _rows(self, which: Array) -> "ImageTable":
+        images = self.images[torch.from_numpy(which)]
+        return replace(self, images=images, labels=self.labels[which], people=self.people[which])
 
     def labels_at(self, rows: Array) -> Tensor:
         return torch.from_numpy(self.labels[rows]).to(self.images.device)
