@@ -6,24 +6,27 @@ python -m benchmarks.meta_learning
 import numpy as np
 import torch
 
+import kinetune_ml as ml
 from benchmarks.timing import race, show, show_machine
 from kinetune_ml.methods import maml
-from kinetune_ml.networks.inputs import ImageTable
-from kinetune_ml.tasks import TaskSampler
-from tests.support import plain_maml
+from kinetune_ml.networks.inputs import ImageTable, images_of
+from tests.support import plain_maml, plain_relation
 from tests.support.people import made_up_population
 
 POPULATION = made_up_population(people=29, activities=7, seconds=63, rate_hz=100)
+SUPPORT = POPULATION.load("0").thinned(5)
+LABELS = torch.from_numpy(SUPPORT.labels(POPULATION.activities))
+QUERY = POPULATION.load("0").values[1:2]
 
 
 def meta_step():
     rng, options = np.random.default_rng(0), maml.MamlOptions()
     table = ImageTable.of(POPULATION)
-    sampler = TaskSampler(table.people, table.labels, options.tasks, options.shots, options.queries, rng)
+    sampler = options.sampler(table.people, table.labels, rng)
     tasks = [sampler.draw() for _ in range(options.tasks_per_epoch)]
 
     def stepper(mean_gradient):
-        parameters = maml.initial_parameters(table, options.hidden, rng)
+        parameters = maml.initial_parameters(table, options, rng)
         optimiser = torch.optim.Adam(parameters, options.learning_rate, fused=True)
 
         def step():
@@ -38,6 +41,34 @@ def meta_step():
     show("MAML meta-step: 32 tasks, 7 activities, 5 + 5 windows, 900 x 1200", race(rivals))
 
 
+def enrolment():
+    model = ml.train(POPULATION, "maml", epochs=2)
+    parameters = [torch.from_numpy(model.weights[name]) for name in maml.PARAMETERS]
+
+    def plain():
+        inputs = torch.from_numpy(images_of(SUPPORT.values, model.layout, model.weights)).flatten(1)
+        loss_of = plain_maml.balanced_loss(LABELS, LABELS, parameters[-1])
+        plain_maml.adapted(parameters, inputs, loss_of, model.options.inner_rate, model.options.enrolment_steps)
+
+    rivals = {"kinetune": lambda: model.personalise(SUPPORT), "autograd loop": plain}
+    show("MAML enrolment, from windows: 7 activities, K = 5, 10 steps", race(rivals, calls=20))
+
+
+def relation_prediction():
+    model = ml.train(POPULATION, "relation", epochs=5)
+    personal, support_images = model.personalise(SUPPORT), model.images(SUPPORT.values)
+
+    @torch.inference_mode()
+    def plain():
+        return plain_relation.scores(model.network, support_images, LABELS, model.images(QUERY)).softmax(1)
+
+    np.testing.assert_allclose(personal.predict_windows(QUERY).probabilities, plain(), atol=1e-5)
+    rivals = {"kinetune": lambda: personal.predict_windows(QUERY), "re-encode and stack": plain}
+    show("RN prediction of one window, with equal output: 7 activities, K = 5", race(rivals, calls=100))
+
+
 if __name__ == "__main__":
     show_machine()
     meta_step()
+    enrolment()
+    relation_prediction()

@@ -11,8 +11,7 @@ from kinetune import population, stack
 from kinetune.client import Client
 from kinetune_core.settings import Settings
 from kinetune_ml import Signal
-from kinetune_ml.datasets.dataset import Dataset
-from kinetune_ml.datasets.spar import read_spar
+from kinetune_ml.datasets import Dataset, load_dataset
 
 COHORT = "spar-demo"
 PATIENT = "10"
@@ -24,7 +23,7 @@ def run_demo(serve_port: int | None) -> None:
     for name in [name for name in os.environ if name.upper() in ("KINETUNE_DATABASE_URL", "KINETUNE_BROKER_URL")]:
         del os.environ[name]
     console = Console(markup=False, highlight=False, soft_wrap=True)
-    spar = read_spar()
+    spar = load_dataset("spar")
     with stack.local_client() as client:
         console.print("SPAR has ten people doing seven shoulder exercises, wearing a smartwatch. Training on nine:")
         population.ensure_cohort(client, COHORT, spar)

@@ -1,5 +1,6 @@
 """Loading a data set into a cohort and training it, through the client."""
 
+import re
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,13 @@ if TYPE_CHECKING:
     from kinetune_ml.datasets.dataset import Dataset
 
 
-def ensure_cohort(client: Client, cohort: str, dataset: "Dataset") -> None:
-    """Make the cohort, or check that the one there is has the data set's sensor, and add its activities."""
+def ensure_cohort(client: Client, cohort: str, dataset: "Dataset") -> "Dataset":
+    """Make the cohort, or check its sensor and add to its activities. Returns the recordings that suit it."""
+    from kinetune_core.fields import ID_PATTERN
+
+    if unfit := sorted({each.person for each in dataset.recordings if not re.fullmatch(ID_PATTERN, each.person)}):
+        message = f"{unfit[0]!r} cannot be a person's id. Use up to 64 letters, digits, '.', '_' and '-'."
+        raise KinetuneError("invalid_request", message)
     layout = dataset.layout.model_dump(mode="json")
     activities = list(dict.fromkeys(recording.activity for recording in dataset.recordings))
     try:
@@ -26,6 +32,8 @@ def ensure_cohort(client: Client, cohort: str, dataset: "Dataset") -> None:
             message = f"Cohort {cohort!r} has the sensor {found['sensor']}, and the data {layout['sensor']}."
             raise KinetuneError("wrong_sensor", message) from None
         client.set_activities(cohort, list(dict.fromkeys([*found["activities"], *activities])))
+        return dataset.with_layout(**{name: found[name] for name in layout}).long_enough()
+    return dataset
 
 
 def upload(client: Client, cohort: str, recordings: Iterable["Recording"], purpose: str) -> None:

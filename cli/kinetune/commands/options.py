@@ -18,6 +18,12 @@ MethodOptions = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", metavar="NAME=VALUE", help="A hyper-parameter. Repeatable."),
 ]
+Gyroscope = Annotated[
+    bool | None, typer.Option(help="Whether to read gyroscopes. The default depends on the data set.")
+]
+RateHz = Annotated[float | None, typer.Option(help="The rate of a folder's files that have no times.")]
+WindowS = Annotated[float | None, typer.Option(help="In place of the data set's usual window.")]
+HopS = Annotated[float | None, typer.Option(help="In place of the data set's usual hop.")]
 
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Whether a newly trained version should replace `live`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from sqlalchemy import select
@@ -8,8 +8,7 @@ from sqlalchemy import select
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service
 from kinetune_core.tables import Cohort, TrainedOn
-from kinetune_ml import Population
-from kinetune_ml.evaluation.folds import score_model
+from kinetune_ml.evaluation.folds import Fold, score_model
 from kinetune_ml.evaluation.scores import Scores
 
 #: With fewer people than this, a difference in scores says more about them than about the models.
@@ -22,7 +21,7 @@ class Verdict:
     reason: str
 
 
-def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, reserved: Population) -> Verdict:
+def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, split: Fold) -> Verdict:
     """Under `if_better`, compare with `live` on the reserved people whom neither was trained on."""
     if policy != "if_better":
         return Verdict(policy == "always", f"The request said promote={policy}.")
@@ -31,7 +30,7 @@ def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, re
     with models.database.read() as db:
         live = service.get(db, cohort, cohort.live_version)
         seen = db.scalars(select(TrainedOn.person_key).filter_by(version_key=live.key)).all()
-    incumbent = score_model(models.version(live.key), reserved.without(map(str, seen)))
+    incumbent = score_model(models.version(live.key), replace(split, test=split.test.without(map(str, seen))))
     people = candidate.per_person.keys() & incumbent.per_person.keys()
     if len(people) < LEAST_PEOPLE:
         return Verdict(

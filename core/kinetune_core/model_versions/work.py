@@ -47,15 +47,15 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
         return ml.train(population, request.method, seed=request.seed, observer=observe, **request.options)
 
     model = fit(split.train, 0)
-    held_out = score_model(model, split.test)
+    held_out = score_model(model, split)
     crossed = Scores()
     for stage, fold in enumerate(folds, start=1):
         # What is left of a tiny cohort may be too little to train on. Its model then has fewer scores.
         with suppress(ml.InputError):
-            crossed.update(score_model(fit(fold.train, stage), fold.test))
+            crossed.update(score_model(fit(fold.train, stage), fold))
     scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
     summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
-    verdict = promotion.judge(models, cohort, request.promote, held_out, split.test)
+    verdict = promotion.judge(models, cohort, request.promote, held_out, split)
     weights = model.to_bytes()
 
     def commit(db: Session) -> dict[str, Any]:

@@ -1,7 +1,26 @@
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from kinetune_ml.layout import Layout
+import numpy as np
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import Layout, MotionSensor
 from kinetune_ml.population import Population, Recording
+from kinetune_ml.windows import cut_windows
+
+ACCELEROMETER = ("ax", "ay", "az")
+WITH_GYROSCOPE = (*ACCELEROMETER, "gx", "gy", "gz")
+
+
+@dataclass(frozen=True)
+class PublishedSplit:
+    """The test people and windows that a data set's published results use."""
+
+    test_people: tuple[str, ...]
+    window_s: float
+    hop_s: float
 
 
 @dataclass(frozen=True)
@@ -10,6 +29,71 @@ class Dataset:
 
     layout: Layout
     recordings: list[Recording]
+    published: PublishedSplit | None = None
 
     def population(self) -> Population:
         return Population.from_recordings(self.recordings, self.layout)
+
+    def with_layout(self, **changes: object) -> "Dataset":
+        return replace(self, layout=Layout.model_validate(self.layout.model_dump() | changes))
+
+    def without_gyroscopes(self) -> "Dataset":
+        sensor = self.layout.sensor
+        if not isinstance(sensor, MotionSensor):
+            return self
+        kept = [
+            column for group in sensor.groups if not group.is_gyroscope for column in range(sensor.width)[group.columns]
+        ]
+        recordings = [
+            replace(each, signal=replace(each.signal, samples=each.signal.samples[:, kept])) for each in self.recordings
+        ]
+        narrowed = MotionSensor(channels=tuple(sensor.channels[column] for column in kept), rate_hz=sensor.rate_hz)
+        return replace(self, recordings=recordings).with_layout(sensor=narrowed)
+
+    def long_enough(self) -> "Dataset":
+        """Without the recordings that hold no window."""
+        return replace(self, recordings=[each for each in self.recordings if _holds_a_window(each, self.layout)])
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a data set's files are, and what to say when they are not."""
+
+    title: str
+    expected: str
+    origin: str
+
+    def find(self, path: Path | None, patterns: Iterable[str], depth: int = 2) -> list[Path]:
+        """The files that match, in name order, from `path` or from a folder up to `depth` levels below it."""
+        if path is None:
+            raise self.missing("No path was given")
+        if not path.is_dir():
+            raise self.missing(f"{path} is not a folder")
+        for pattern in patterns:
+            for level in range(depth + 1):
+                found = [file for file in path.glob("*/" * level + pattern) if not file.name.startswith(".")]
+                if found:
+                    return sorted(found)
+        raise self.missing(f"{path} does not hold it")
+
+    def numbers(self, file: Path, usecols: Iterable[int] | None = None) -> Array:
+        """A file of numbers with spaces between them, as (rows, columns)."""
+        try:
+            return np.loadtxt(file, usecols=usecols and list(usecols), ndmin=2)
+        except (OSError, ValueError):
+            raise self.missing(f"{file} is missing, or not in the published format") from None
+
+    def missing(self, reason: str) -> InputError:
+        return InputError(
+            "missing_data", f"Cannot read {self.title}. {reason}. Expected {self.expected}. {self.origin}"
+        )
+
+
+def _holds_a_window(recording: Recording, layout: Layout) -> bool:
+    try:
+        cut_windows(recording.signal, layout)
+    except InputError as error:
+        if error.code == "too_short":
+            return False
+        raise InputError(error.code, f"Person {recording.person!r}, activity {recording.activity!r}: {error}") from None
+    return True

@@ -1,6 +1,8 @@
 """SPAR: ten people doing seven shoulder exercises with a smartwatch (Burns and others, arXiv 1802.01489)."""
 
-from kinetune_ml.datasets.dataset import Dataset
+from typing import Literal
+
+from kinetune_ml.datasets.dataset import WITH_GYROSCOPE, Dataset
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import Layout, MotionSensor
 from kinetune_ml.population import Recording
@@ -18,8 +20,8 @@ EXERCISES = {
 }
 
 
-def read_spar() -> Dataset:
-    """The right arm's accelerometer, from the authors' `seglearn` package."""
+def read_spar(arm: Literal["right", "left"] = "right") -> Dataset:
+    """One arm's accelerometer and gyroscope, from the authors' `seglearn` package."""
     try:
         from seglearn.datasets import load_watch
     except ImportError:
@@ -28,8 +30,10 @@ def read_spar() -> Dataset:
         ) from None
     data = load_watch()
     recordings = [
-        Recording(str(person), EXERCISES[data["y_labels"][label]], Signal.of(samples[:, :3], rate_hz=RATE_HZ))
+        Recording(str(person), EXERCISES[data["y_labels"][label]], Signal.of(samples, rate_hz=RATE_HZ))
         for samples, label, person, is_right in zip(data["X"], data["y"], data["subject"], data["side"], strict=True)
-        if is_right
+        if bool(is_right) == (arm == "right")
     ]
-    return Dataset(Layout(sensor=MotionSensor(rate_hz=RATE_HZ), window_s=5, hop_s=2), recordings)
+    return Dataset(
+        Layout(sensor=MotionSensor(channels=WITH_GYROSCOPE, rate_hz=RATE_HZ), window_s=5, hop_s=2), recordings
+    )

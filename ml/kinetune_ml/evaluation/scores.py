@@ -29,11 +29,17 @@ class Scores:
         """Balanced accuracy, averaged over people."""
         return fmean(self.per_person.values())
 
+    @property
+    def window_accuracy(self) -> float:
+        """The plain share of all windows that were right."""
+        return sum(count for (true, said), count in self.confusion.items() if true == said) / self.confusion.total()
+
     def summary(self) -> dict[str, Any]:
         """The figures as JSON, naming no person. Rows of `confusion` are true activities."""
         activities = sorted({activity for pair in self.confusion for activity in pair})
         return {
             "accuracy": self.accuracy,
+            "window_accuracy": self.window_accuracy,
             "people": len(self.per_person),
             "activities": activities,
             "confusion": [[self.confusion[true, said] for said in activities] for true in activities],

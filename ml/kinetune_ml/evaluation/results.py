@@ -1,0 +1,87 @@
+"""What a study found, and whether its differences are significant."""
+
+from dataclasses import asdict, dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.stats import wilcoxon
+
+from kinetune_ml.evaluation.scores import Scores
+
+
+@dataclass
+class Run:
+    """One method's scores under one protocol, at one Ks and Kq, over all folds."""
+
+    method: str
+    protocol: str
+    shots: int
+    queries: int | None = None
+    scores: Scores = field(default_factory=Scores)
+    #: Scores by `shots`, adaptation `step` or training `epoch`.
+    curves: dict[str, dict[int, Scores]] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.method if self.queries is None else f"{self.method} (Kq = {self.queries})"
+
+    def curve(self, name: str) -> dict[int, float]:
+        """Accuracy at the points that every test person reached, so that the points are comparable."""
+        points = self.curves.get(name, {})
+        most = max((len(scores.per_person) for scores in points.values()), default=0)
+        return {x: scores.accuracy for x, scores in sorted(points.items()) if 0 < len(scores.per_person) == most}
+
+    def to_json(self) -> dict[str, Any]:
+        setting = {"method": self.method, "protocol": self.protocol, "shots": self.shots, "queries": self.queries}
+        curves = {name: self.curve(name) for name in self.curves}
+        return setting | self.scores.summary() | {"per_person": self.scores.per_person, "curves": curves}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: str
+    second: str
+    protocol: str
+    shots: int
+    #: The first's accuracy less the second's.
+    difference: float
+    p_value: float
+
+    @property
+    def verdict(self) -> str:
+        return "no clear difference" if self.p_value >= 0.05 else "better" if self.difference > 0 else "worse"
+
+
+def signed_rank_p(first: dict[str, float], second: dict[str, float]) -> float:
+    """The two-sided Wilcoxon signed-rank test, paired by person."""
+    differences = np.round([first[person] - second[person] for person in first.keys() & second.keys()], 12)
+    return float(wilcoxon(np.sort(differences)).pvalue) if differences.any() else 1.0
+
+
+@dataclass(frozen=True)
+class Results:
+    runs: list[Run]
+    folds: int
+    seed: int
+
+    def comparisons(self) -> list[Comparison]:
+        """Every pair of runs that were scored on the same queries."""
+        return [
+            Comparison(
+                a.name,
+                b.name,
+                a.protocol,
+                a.shots,
+                a.scores.accuracy - b.scores.accuracy,
+                signed_rank_p(a.scores.per_person, b.scores.per_person),
+            )
+            for a, b in combinations(self.runs, 2)
+            if (a.protocol, a.shots) == (b.protocol, b.shots)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        """The first run's figures at the top, and every run's under `runs`."""
+        runs = [run.to_json() for run in self.runs]
+        comparisons = [asdict(comparison) for comparison in self.comparisons()]
+        return runs[0] | {"folds": self.folds, "seed": self.seed, "runs": runs, "comparisons": comparisons}

@@ -1,0 +1,114 @@
+"""The readers, on small made-up files in the published formats."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kinetune_ml import InputError
+from kinetune_ml.datasets import DATASETS, load_dataset
+from tests.support.people import movement, pressures
+
+
+def save(path, rows, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(rows).to_csv(path, **{"index": False, "header": False} | options)
+
+
+def dated(samples, rate_hz, **more):
+    times = pd.Timestamp("2019-02-01 10:00") + pd.to_timedelta(np.arange(len(samples)) * 1000 // rate_hz, "ms")
+    columns = dict(zip("xyz", samples.T, strict=True)) if samples.shape[1] == 3 else dict(enumerate(samples.T))
+    return {"time": [str(time) for time in times], **columns, **more}
+
+
+def listed(dataset):
+    return [(each.person, each.activity) for each in dataset.recordings]
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "samples", "rate_hz", "shape"),
+    [
+        ("mex-act", "act", movement("row", rate_hz=103), 103, (500, 3)),
+        ("mex-pm", "pm_1.0_1.0", pressures("row", rate_hz=15), 15, (5, 512)),
+        ("mex-dc", "dc_0.05_0.05", pressures("row", rate_hz=15, shape=(12, 16)) / 1000, 15, (5, 192)),
+    ],
+)
+def test_mex_is_found_from_any_level_and_windowed_by_its_timestamps(tmp_path, name, folder, samples, rate_hz, shape):
+    for part in (1, 2):
+        save(tmp_path / "mex" / folder / "03" / f"04_{name[4:]}_{part}.csv", dated(samples, rate_hz))
+    for path in (tmp_path, tmp_path / "mex", tmp_path / "mex" / folder):
+        dataset = load_dataset(name, path)
+        assert listed(dataset) == [("03", "the clam")] * 2
+    assert dataset.population().load("03").values.shape == (16, *shape)
+
+
+def test_selfback_ignores_a_class_column_and_a_recording_too_short(tmp_path):
+    samples = movement("row", rate_hz=100)
+    save(tmp_path / "thigh34/jogging/026.csv", dated(samples, 100, **{"class": "jogging"}), header=True)
+    save(tmp_path / "thigh34/lying/026.csv", dated(samples[:300], 100), header=True)
+    save(tmp_path / "wrist34/lying/027.csv", dated(samples, 100), header=True)
+    dataset = load_dataset("selfback-thigh", tmp_path)
+    assert listed(dataset) == [("026", "jogging")]
+    np.testing.assert_allclose(dataset.recordings[0].signal.samples, samples, atol=1e-6)
+
+
+def test_pamap2_takes_one_units_columns_and_drops_lost_samples(tmp_path):
+    rows = np.tile(np.arange(54.0), (2400, 1))
+    rows[:, 0], rows[:, 1], rows[:, 2] = 8 + np.arange(2400) / 100, np.repeat([0, 17, 24, 4], 600), np.nan
+    rows[700, 20:37] = np.nan
+    save(tmp_path / "Protocol/subject102.dat", rows, sep=" ", na_rep="NaN")
+    dataset = load_dataset("pamap2-chest", tmp_path, gyroscope=True)
+    assert listed(dataset) == [("102", "ironing"), ("102", "walking")]
+    samples = dataset.recordings[0].signal.samples
+    np.testing.assert_allclose(samples, [[21 / 9.80665, 22 / 9.80665, 23 / 9.80665, 27, 28, 29]] * 599, rtol=1e-6)
+
+
+def test_hapt_cuts_the_labelled_rows_of_each_trial(tmp_path):
+    samples = movement("row")
+    for trial in (3, 4):
+        save(tmp_path / f"RawData/acc_exp0{trial}_user02.txt", samples, sep=" ")
+        save(tmp_path / f"RawData/gyro_exp0{trial}_user02.txt", -samples, sep=" ")
+    save(tmp_path / "RawData/labels.txt", [[3, 2, 5, 11, 310], [3, 2, 7, 311, 700], [4, 2, 1, 1, 400]], sep=" ")
+    dataset = load_dataset("hapt", tmp_path)
+    assert [(each.activity, each.visit) for each in dataset.recordings] == [("standing", 3), ("walking", 4)]
+    np.testing.assert_allclose(dataset.recordings[0].signal.samples, samples[10:310], atol=1e-6)
+    assert load_dataset("hapt", tmp_path, as_published=True).population().load("2").values.shape == (8, 128, 6)
+
+
+def test_uci_har_gives_back_its_ready_cut_windows(tmp_path):
+    bouts = [np.hstack([movement("row", take=take), movement("curl")]) for take in (0, 1)]
+    windows = np.stack([bout[at : at + 128] for bout in bouts for at in (0, 64, 128)])
+    for part, person in (("train", 1), ("test", 2)):
+        save(tmp_path / part / f"subject_{part}.txt", [person] * 6)
+        save(tmp_path / part / f"y_{part}.txt", [4] * 6)
+        for channel, name in enumerate(f"{kind}_{axis}" for kind in ("total_acc", "body_gyro") for axis in "xyz"):
+            save(tmp_path / part / "Inertial Signals" / f"{name}_{part}.txt", windows[:, :, channel], sep=" ")
+    own = load_dataset("uci-har", tmp_path, as_published=True).population().load("2")
+    np.testing.assert_allclose(own.values, windows, atol=1e-6)
+    assert (own.activities, own.recording.tolist()) == (("sitting",), [0, 0, 0, 1, 1, 1])
+
+
+def test_a_folder_is_read_in_name_order_and_in_g(tmp_path):
+    first, second = movement("squat"), movement("squat", take=1)
+    save(tmp_path / "ann/Squat/2.CSV", dated(second * 9.80665, 50), header=True, sep=";", decimal=",")
+    save(tmp_path / "ann/Squat/1.csv", dated(first, 50))
+    save(tmp_path / "bob/squat/1.csv", first)
+    with pytest.raises(InputError, match=r"bob.*no times"):
+        load_dataset("folder", tmp_path)
+    dataset = load_dataset("folder", tmp_path, rate_hz=50)
+    assert (listed(dataset), dataset.layout.sensor.rate_hz) == (
+        [("ann", "Squat"), ("ann", "Squat"), ("bob", "Squat")],
+        50,
+    )
+    np.testing.assert_allclose([each.signal.samples for each in dataset.recordings], [first, second, first], atol=1e-5)
+
+
+def test_spar_needs_no_path():
+    population = load_dataset("spar").population()
+    assert (len(population), len(population.activities), population.layout.sensor.width) == (10, 7, 3)
+
+
+@pytest.mark.parametrize("name", [name for name in DATASETS if name != "spar"])
+def test_a_wrong_path_says_what_was_expected_and_where_to_get_it(name, tmp_path):
+    for path in (None, tmp_path, tmp_path / "nowhere"):
+        with pytest.raises(InputError, match=r"Expected .*(https://|Each file is)"):
+            load_dataset(name, path)

@@ -1,0 +1,137 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import wilcoxon
+
+import kinetune_ml as ml
+from kinetune_ml.evaluation import protocols, study
+from kinetune_ml.evaluation.folds import make_folds
+from kinetune_ml.evaluation.results import signed_rank_p
+from kinetune_ml.evaluation.scores import Scores
+from tests.support.methods import QUICK_OPTIONS
+from tests.support.people import TWO_DEVICES, made_up_population
+
+RNG = np.random.default_rng(0)
+
+
+def numbered(layout, lengths, visits=None):
+    """A person whose every sample is another number. Recordings take turns between two activities."""
+    recordings, first = [], 0
+    for index, length in enumerate(lengths):
+        samples = np.tile(np.arange(first, first + length)[:, None], layout.sensor.width)
+        visit = visits[index] if visits else 0
+        recordings.append(ml.Recording("p", "ab"[index % 2], ml.Signal.of(samples, rate_hz=10), visit))
+        first += length
+    return ml.label_windows(recordings, layout)
+
+
+@given(
+    lengths=st.lists(st.integers(51, 400), min_size=1, max_size=6),
+    window_s=st.floats(1, 5.1),
+    hop_s=st.floats(0.3, 6),
+    shots=st.integers(1, 8),
+)
+def test_enrolment_queries_are_exactly_the_windows_that_share_no_sample_with_the_support(
+    lengths, window_s, hop_s, shots
+):
+    layout = ml.Layout(sensor=ml.MotionSensor(rate_hz=10), window_s=window_s, hop_s=hop_s)
+    own = numbered(layout, lengths)
+    split = protocols.enrolment(own, layout, shots, RNG)
+    apart = ~np.isin(own.values, split.support.values).any(axis=(1, 2))
+    np.testing.assert_array_equal(split.queries.values, own.values[apart])
+    for activity in own.activities:
+        first = own.values[own.activity == activity][:shots]
+        np.testing.assert_array_equal(split.support.values[split.support.activity == activity], first)
+
+
+def test_a_person_who_came_back_is_queried_on_the_later_visit_alone():
+    layout = ml.Layout(sensor=ml.MotionSensor(rate_hz=10))
+    split = protocols.enrolment(numbered(layout, [300] * 4, visits=[1, 1, 2, 2]), layout, 5, RNG)
+    assert (set(split.support.visit), set(split.queries.visit), len(split.queries)) == ({1}, {2}, 26)
+
+
+def test_under_paper_an_activity_of_few_windows_goes_whole_into_the_support():
+    layout = ml.Layout(sensor=ml.MotionSensor(rate_hz=10))
+    split = protocols.paper(numbered(layout, [300, 110]), layout, 5, RNG)
+    assert (Counter(split.support.activity), Counter(split.queries.activity)) == ({"a": 5, "b": 4}, {"a": 8})
+
+
+def test_reworn_turns_each_recording_and_placement_by_30_degrees():
+    layout = ml.Layout(sensor=ml.MotionSensor(channels=TWO_DEVICES, rate_hz=10))
+    signals = {activity: RNG.normal(size=(300, 9)) for activity in "ab"}
+    own = ml.Population.from_signals({"p": signals}, layout).load("p")
+    before, after = (each(own, layout, 2, RNG) for each in (protocols.enrolment, protocols.reworn))
+    np.testing.assert_array_equal(after.support.values, before.support.values)
+    turns = []
+    for activity in "ab":
+        rows = [each.queries.values[each.queries.activity == activity].reshape(-1, 9) for each in (before, after)]
+        turn = np.linalg.lstsq(*rows)[0]
+        wrist, gyroscope, ankle = (turn[at : at + 3, at : at + 3] for at in (0, 3, 6))
+        np.testing.assert_allclose(wrist, gyroscope, atol=1e-5)
+        turns += [wrist, ankle]
+    np.testing.assert_allclose(np.degrees(np.arccos((np.trace(turns, axis1=1, axis2=2) - 1) / 2)), 30, atol=0.01)
+    assert len({round(float(turn[0, 1]), 4) for turn in turns}) == 4
+
+
+def test_folds_take_every_fifth_person_in_order():
+    folds = make_folds(made_up_population(people=12, seconds=5), 5)
+    assert [fold.test.people for fold in folds[:3]] == [("0", "5", "10"), ("1", "6", "11"), ("2", "7")]
+
+
+@pytest.mark.parametrize("method", ml.METHODS)
+def test_no_test_persons_data_reaches_training_or_early_stopping(method, monkeypatch):
+    """Whatever the test people's data is, the model is the same, to the byte. Ten people leave one to stop on."""
+    honest, trained = made_up_population(people=10, seconds=15), []
+    monkeypatch.setattr(
+        study, "train", lambda *given, **options: trained.append(ml.train(*given, **options)) or trained[-1]
+    )
+
+    def with_other_data_for(changed):
+        def load(person):
+            own = honest.load(person)
+            return own[np.arange(len(own))[::-2]] if person in changed else own
+
+        population = ml.Population(honest.layout, dict.fromkeys(honest.people, honest.activities), load)
+        entrant = study.Entrant(method, QUICK_OPTIONS.get(method, {}))
+        study.evaluate(
+            population, [entrant], ["paper"], folds=make_folds(population, 5)[:1], shots=[2], curves=bool(changed)
+        )
+        return trained[-1].to_bytes()
+
+    untouched = with_other_data_for(())
+    assert with_other_data_for(("0", "5")) == untouched
+    assert with_other_data_for(("1", "2")) != untouched
+
+
+def test_accuracy_is_balanced_over_activities_then_people():
+    scores = Scores()
+    scores.add("ann", "aaaaaaaaab", "aaaaaaaaaa")
+    scores.add("bob", "ab", "ab")
+    assert (scores.accuracy, scores.window_accuracy) == (0.75, 11 / 12)
+    assert scores.summary()["confusion"] == [[10, 0], [1, 1]]
+
+
+def test_significance_pairs_by_person():
+    first, second = RNG.uniform(size=(2, 12))
+    shuffled = {str(person): second[person] for person in RNG.permutation(12)}
+    by_person = {str(person): accuracy for person, accuracy in enumerate(first)}
+    assert signed_rank_p(by_person, shuffled) == pytest.approx(wilcoxon(first, second).pvalue)
+    assert signed_rank_p(shuffled, shuffled) == 1
+
+
+def test_sweeps_retrain_only_the_methods_that_train_on_tasks():
+    methods = ["matching:epochs=1,hidden=8", "supervised:epochs=1,hidden=8"]
+    results = study.evaluate(made_up_population(people=4), methods, folds=2, shots=[1, 3], queries=[2, 4])
+    assert [(run.shots, run.queries) for run in results.runs] == [(1, 2), (1, 4), (3, 2), (3, 4), (1, None), (3, None)]
+    assert len(results.comparisons()) == 6
+
+
+def test_under_population_every_window_is_scored_with_or_without_need_of_support():
+    population = made_up_population(people=4)
+    methods = [study.Entrant(name, QUICK_OPTIONS[name]) for name in ("matching", "supervised")]
+    for run in study.evaluate(population, methods, ["population"], folds=2).runs:
+        assert run.scores.confusion.total() == sum(map(len, population))
+        assert run.scores.accuracy > 0.9
