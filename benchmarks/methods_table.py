@@ -18,13 +18,14 @@ SETS = ("mex-act", "mex-acw", "mex-pm", "mex-dc", "selfback-thigh", "selfback-wr
 PROTOCOLS = ("paper", "enrolment")
 METHODS = (
     "maml",
-    "maml:tasks=person-aware",
     "maml:tasks=pooled",
     "relation",
     "relation:tasks=pooled",
     "matching",
     "matching:tasks=pooled",
     "supervised",
+    "dtw",
+    "features",
 )
 
 

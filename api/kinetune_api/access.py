@@ -7,12 +7,13 @@ from fastapi.security import HTTPBearer
 
 from kinetune_api.service import Service
 from kinetune_core.errors import Unauthenticated
-from kinetune_core.fields import ID_PATTERN
+from kinetune_core.fields import ID_PATTERN, MAX_INTEGER
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import Caller
 
 PathId = Annotated[str, Path(pattern=ID_PATTERN)]
+PathVersion = Annotated[int, Path(ge=0, le=MAX_INTEGER)]
 
 
 class _Bearer(HTTPBearer):

@@ -1,19 +1,24 @@
 """Loaded models, in a cache bounded by bytes. Stored models never change, so an entry is never stale."""
 
+from contextlib import suppress
 from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict
-from kinetune_core.tables import ModelVersion, StoredPersonalModel
+from kinetune_core.tables import Cohort, ModelVersion, StoredPersonalModel
 from kinetune_ml import Model, PersonalModel, load_model
 from kinetune_ml.arrays import Weights
+from kinetune_ml.methods import method_named
 
 _Personal = tuple[tuple[str, ...], Weights]
 _ENTRY_OVERHEAD = 2048
+#: Methods with kernels to compile. The others need torch, which a process loads only if it must.
+ALWAYS_WARM = ("dtw",)
 
 
 def _size(weights: Weights) -> int:
@@ -31,6 +36,15 @@ class ModelCache:
         self._personal: LRUCache[int, _Personal] = LRUCache(room, lambda entry: min(room, _size(entry[1])))
         self._lock = Lock()
         self._loading_version = Lock()
+
+    def warm(self) -> None:
+        """Import the methods that are in use, which compiles their kernels, so that no request waits for that."""
+        live = select(ModelVersion.method).join(Cohort).where(ModelVersion.version == Cohort.live_version)
+        with suppress(OperationalError), self.database.read() as db:
+            for name in db.scalars(live.distinct()).all():
+                method_named(name)
+        for name in ALWAYS_WARM:
+            method_named(name)
 
     def version(self, key: int) -> Model[Any]:
         if model := self._loaded_version(key):

@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("activities", sa.JSON(), nullable=False),
         sa.Column("people", sa.Integer(), nullable=False),
         sa.Column("scores", sa.JSON(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("weights", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -82,10 +83,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("key", name="pk_personal_models"),
         sa.UniqueConstraint(
-            "person_key",
-            "version",
-            "support_revision",
-            name="uq_personal_models_person_key_version_support_revision",
+            "person_key", "version", "support_revision", name="uq_personal_models_person_key_version_support_revision"
         ),
         sqlite_autoincrement=True,
     )

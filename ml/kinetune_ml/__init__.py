@@ -3,6 +3,9 @@
 Importing this package loads neither torch nor numba; a method loads what it needs on first use.
 """
 
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
 from kinetune_ml.methods import METHODS, load_model, train
@@ -11,6 +14,9 @@ from kinetune_ml.population import LabelledWindows, Population, Recording, label
 from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal
 from kinetune_ml.windows import Windows, cut_windows
+
+if TYPE_CHECKING:
+    from kinetune_ml.warping.distances import dtw_matrix
 
 __all__ = [
     "METHODS",
@@ -27,7 +33,14 @@ __all__ = [
     "Signal",
     "Windows",
     "cut_windows",
+    "dtw_matrix",
     "label_windows",
     "load_model",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "dtw_matrix":
+        return resolve_name("kinetune_ml.warping.distances:dtw_matrix")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""The meta-learning paper's input features: one small image per window."""
+"""Windows reduced for a method to read: to a small image, or to a short series."""
 
 from functools import cache
 from math import ceil
@@ -11,6 +11,7 @@ from kinetune_ml.layout import FrameSensor, Layout
 
 DCT_COEFFICIENTS = 60
 FRAME_SIDE = 16
+SERIES_STEPS = 128
 
 
 def window_images(windows: Array, layout: Layout) -> Array:
@@ -25,6 +26,24 @@ def window_images(windows: Array, layout: Layout) -> Array:
     return dct_magnitudes(windows, seconds)
 
 
+def short_series(windows: Array, layout: Layout, frame_side: int = FRAME_SIDE) -> Array:
+    """Windows (n, time, channels), averaged down to at most 128 steps; frames to 1 Hz, and made small."""
+    if isinstance(layout.sensor, FrameSensor):
+        frames = small_frames(windows, layout.sensor, max(1, round(layout.window_s)), frame_side)
+        return frames.reshape(*frames.shape[:2], frames.shape[2] * frames.shape[3])
+    return averaged_down(windows, 1, ceil(windows.shape[1] / ceil(windows.shape[1] / SERIES_STEPS)))
+
+
+def averaged_down(array: Array, axis: int, most: int) -> Array:
+    """The means of at most `most` runs along an axis, as equal in length as they can be."""
+    size = array.shape[axis]
+    if size <= most:
+        return array
+    edges = -(-np.arange(most) * size // most)
+    lengths = np.diff(edges, append=size).astype(np.float32)
+    return np.add.reduceat(array, edges, axis=axis) / lengths.reshape(-1, *[1] * (array.ndim - 1 - axis))
+
+
 def dct_magnitudes(windows: Array, slices: int) -> Array:
     """|orthonormal DCT-II| of each slice of each channel: (n, slices, channels x up to 60 coefficients).
 
@@ -36,15 +55,11 @@ def dct_magnitudes(windows: Array, slices: int) -> Array:
     return np.abs(parts.swapaxes(2, 3) @ _dct_basis(step)).reshape(count, slices, -1)
 
 
-def small_frames(windows: Array, sensor: FrameSensor, steps: int) -> Array:
-    """Frames averaged down to (n, steps, at most 16, at most 16), on a logarithmic scale."""
+def small_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FRAME_SIDE) -> Array:
+    """Frames averaged down to (n, steps, side, side) at most, on a logarithmic scale."""
     frames = windows.reshape(*windows.shape[:2], *sensor.shape)
-    for axis, most in ((1, steps), (2, FRAME_SIDE), (3, FRAME_SIDE)):
-        size = frames.shape[axis]
-        if size > most:
-            edges = np.array([ceil(part * size / most) for part in range(most)])
-            shares = np.diff(edges, append=size).astype(np.float32)
-            frames = np.add.reduceat(frames, edges, axis=axis) / shares.reshape(-1, *[1] * (3 - axis))
+    for axis, most in ((1, steps), (2, side), (3, side)):
+        frames = averaged_down(frames, axis, most)
     return np.sign(frames) * np.log1p(np.abs(frames))
 
 

@@ -146,3 +146,13 @@ def test_other_sensors_work(method, sensor):
 )
 def test_encoders_losses_and_task_styles_are_interchangeable(method, options):
     assert recognises_a_new_person(method, "accelerometer", **options)
+
+
+def test_without_a_population_it_works_from_the_support_or_says_why_not(model):
+    nobody = POPULATION.only([])
+    if model.needs_population:
+        with pytest.raises(ml.InputError, match="needs recordings"):
+            train(model.name, nobody)
+    else:
+        personal = ml.load_model(train(model.name, nobody).to_bytes()).personalise(SUPPORT)
+        assert [labels(personal, activity) for activity in TRAINED] == [{activity} for activity in TRAINED]

@@ -107,7 +107,7 @@ def test_spar_needs_no_path():
     assert (len(population), len(population.activities), population.layout.sensor.width) == (10, 7, 3)
 
 
-@pytest.mark.parametrize("name", [name for name in DATASETS if name != "spar"])
+@pytest.mark.parametrize("name", [name for name in DATASETS if name not in ("spar", "synthetic")])
 def test_a_wrong_path_says_what_was_expected_and_where_to_get_it(name, tmp_path):
     for path in (None, tmp_path, tmp_path / "nowhere"):
         with pytest.raises(InputError, match=r"Expected .*(https://|Each file is)"):

@@ -52,6 +52,8 @@ ROUTES = [
     ("GET", C + "/trainings", None, OPS),
     ("GET", C + "/models", None, OPS),
     ("GET", C + "/models/{version}", None, OPS),
+    ("GET", C + "/models/{version}/templates", None, STAFF),
+    ("GET", P + "/templates", None, OWN),
     ("PUT", C + "/aliases/live", lambda _: {"version": 1}, OPS),
     ("GET", "/v1/jobs/{job}", None, OWN),
     ("GET", "/v1/jobs/{job:training}", None, OPS),
@@ -68,7 +70,7 @@ ROUTES = [
 @pytest.fixture(scope="module")
 def cohorts(client):
     own = Clinic.new(client, population=1)
-    own.train()
+    own.train(method="dtw", options={})
     return own, Clinic.new(client)
 
 

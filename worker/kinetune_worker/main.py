@@ -7,7 +7,6 @@ from kinetune_core.logs import configure_logging
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.schema_version import prepare
 from kinetune_core.settings import Settings
-from kinetune_ml.methods import DEFAULT_METHODS, method_named
 from kinetune_worker.runner import Runner
 from kinetune_worker.sweeper import sweep_forever
 
@@ -22,8 +21,9 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     app = make_celery(settings)
     database = Database(settings, JobSender(app))
     prepare(database)
-    runner = Runner(ModelCache(database, settings.cache_mb), settings.lease_s)
-    method_named(DEFAULT_METHODS["motion"])
+    models = ModelCache(database, settings.cache_mb)
+    models.warm()
+    runner = Runner(models, settings.lease_s)
 
     def run_job(job_id: str) -> None:
         runner.run(job_id)

@@ -1,10 +1,9 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 
-from kinetune_api.access import OpsCohort, Using
+from kinetune_api.access import OpsCohort, PathVersion, Using
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.fields import MAX_INTEGER
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
 from kinetune_core.model_versions import service as model_versions
@@ -35,9 +34,7 @@ def list_models(service: Using, cohort_id: OpsCohort, query: Annotated[PageReque
 
 
 @router.get("/models/{version}")
-def read_model(
-    service: Using, cohort_id: OpsCohort, version: Annotated[int, Path(ge=0, le=MAX_INTEGER)]
-) -> ModelVersionView:
+def read_model(service: Using, cohort_id: OpsCohort, version: PathVersion) -> ModelVersionView:
     with service.database.read() as db:
         cohort = cohorts.get(db, cohort_id)
         return model_versions.view(cohort, model_versions.get(db, cohort, version))

@@ -5,20 +5,23 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from kinetune_api import signal_body
-from kinetune_api.access import OwnPerson
+from kinetune_api.access import Anyone, OwnPerson
 from kinetune_api.replies import plain_json
 from kinetune_api.service import Service
+from kinetune_core.errors import TooLarge
 from kinetune_core.fields import Count
 from kinetune_core.personal_models import service as personal_models
-from kinetune_core.personal_models.schemas import PredictionView, window_results
+from kinetune_core.personal_models.schemas import ExplanationView, PredictionView, window_results
 
 router = APIRouter(tags=["predictions"])
 
 #: A body this small holds a few windows, and takes less time to classify than to hand to a thread.
 _INLINE_BYTES = 100_000
+_MOST_EXPLAINED = 100
 
 
 class PredictionQuery(signal_body.SignalQuery):
+    explain: bool = Field(default=False, description="Add each window's nearest template. Needs a `dtw` model.")
     model: str = Field(default="live", pattern=r"^(live|[0-9]{1,9})$", description="`live`, or a version.")
     support_revision: Count = Field(default=0, description="The oldest support revision that will do.")
 
@@ -28,7 +31,9 @@ class PredictionQuery(signal_body.SignalQuery):
     response_model=PredictionView,
     openapi_extra=signal_body.OPENAPI_BODY,
 )
-async def predict(request: Request, ref: OwnPerson, query: Annotated[PredictionQuery, Query()]) -> Response:
+async def predict(
+    request: Request, caller: Anyone, ref: OwnPerson, query: Annotated[PredictionQuery, Query()]
+) -> Response:
     """Classify each window of a signal. Nothing is stored."""
     service = Service.of(request)
     body = await signal_body.receive(request)
@@ -40,6 +45,13 @@ async def predict(request: Request, ref: OwnPerson, query: Annotated[PredictionQ
         personal = loaded or service.models.personal(serving.version_key, serving.key)
         posted = signal_body.parse(body, query, personal.model.layout)
         windows = window_results(personal.predict(posted.signal))
+        if query.explain:
+            if len(windows) > _MOST_EXPLAINED:
+                raise TooLarge("too_long", f"At most {_MOST_EXPLAINED} windows are explained at once. Send less.")
+            # A population template is other patients' data.
+            explanations = personal.explain(posted.signal, with_population=not caller.is_device)
+            for window, explanation in zip(windows, explanations, strict=True):
+                window["explanation"] = ExplanationView.model_validate(explanation).model_dump()
         return plain_json(
             {
                 "model_version": serving.version,
@@ -48,4 +60,5 @@ async def predict(request: Request, ref: OwnPerson, query: Annotated[PredictionQ
             }
         )
 
-    return classify() if loaded and len(body) <= _INLINE_BYTES else await run_in_threadpool(classify)
+    is_quick = loaded and len(body) <= _INLINE_BYTES and not query.explain
+    return classify() if is_quick else await run_in_threadpool(classify)

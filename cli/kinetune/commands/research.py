@@ -27,6 +27,7 @@ def evaluate(
     ] = None,
     option: MethodOptions = None,
     gyroscope: Gyroscope = None,
+    gravity: Annotated[bool, typer.Option(help="--no-gravity filters it out of accelerometers.")] = True,
     rate_hz: RateHz = None,
     window_s: WindowS = None,
     hop_s: HopS = None,
@@ -61,7 +62,7 @@ def evaluate(
             window_s=window_s,
             hop_s=hop_s,
         )
-        population = data.population()
+        population = (data if gravity else data.without_gravity()).population()
         if as_published and data.published and folds is None:
             chosen = [Fold.testing(data.published.test_people, population)]
         else:

@@ -25,5 +25,6 @@ class ModelVersionView(Reply):
     activities: list[str]
     people: int = Field(description="How many people it was trained on.")
     scores: dict[str, Any] | None = Field(description="Balanced accuracy on people that it did not see.")
+    details: dict[str, Any] = Field(description="What training chose or built, by method.")
     created_at: datetime
     live: bool = False

@@ -35,7 +35,8 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
     """Settle the method, and refuse a training that cannot work. This may import torch, which takes a while."""
     method = method_named(request.method or DEFAULT_METHODS[cohort.layout.sensor.kind])
     method.parse_options(request.options)
-    population.require_data(db, cohort)
+    if method.needs_population:
+        population.require_data(db, cohort)
     return request.model_copy(update={"method": method.name})
 
 

@@ -19,6 +19,7 @@ class ModelVersion(Base):
     activities: Mapped[list[str]]
     people: Mapped[int]
     scores: Mapped[dict[str, Any] | None]
+    details: Mapped[dict[str, Any]]
     created_at: Mapped[Created]
     #: `kinetune_ml.Model.to_bytes()`, which holds the preprocessing too.
     weights: Mapped[bytes] = mapped_column(deferred=True)

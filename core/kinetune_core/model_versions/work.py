@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 import kinetune_ml as ml
@@ -71,14 +71,12 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
             activities=list(model.activities),
             people=len(split.train),
             scores=summary,
+            details=model.details,
             weights=weights,
         )
         db.add(version)
         db.flush()
-        db.execute(
-            insert(TrainedOn),
-            [{"version_key": version.key, "person_key": int(p)} for p in split.train.people],
-        )
+        db.add_all(TrainedOn(version_key=version.key, person_key=int(person)) for person in split.train.people)
         final = verdict
         overtaken = request.promote == "if_better" and locked.live_version != cohort.live_version
         if verdict.promoted and (overtaken or locked.alias_revision != alias_revision):

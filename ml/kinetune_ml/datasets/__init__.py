@@ -11,6 +11,7 @@ from kinetune_ml.datasets.pamap2 import FIRST_COLUMN, read_pamap2
 from kinetune_ml.datasets.selfback import read_selfback
 from kinetune_ml.datasets.smartphones import read_hapt, read_uci_har
 from kinetune_ml.datasets.spar import read_spar
+from kinetune_ml.datasets.synthetic import make_synthetic
 from kinetune_ml.errors import InputError
 
 __all__ = ["DATASETS", "Dataset", "load_dataset"]
@@ -22,6 +23,7 @@ DATASETS: dict[str, Callable[[Path | None], Dataset]] = {
     "uci-har": read_uci_har,
     "hapt": read_hapt,
     "spar": lambda _: read_spar(),
+    "synthetic": lambda _: make_synthetic(),
     "folder": read_folder,
 }
 

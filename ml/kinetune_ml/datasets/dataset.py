@@ -50,6 +50,21 @@ class Dataset:
         narrowed = MotionSensor(channels=tuple(sensor.channels[column] for column in kept), rate_hz=sensor.rate_hz)
         return replace(self, recordings=recordings).with_layout(sensor=narrowed)
 
+    def without_gravity(self) -> "Dataset":
+        """Accelerometers less what is below 0.3 Hz, as UCI HAR's body acceleration is made."""
+        from scipy.signal import butter, sosfiltfilt
+
+        sensor = self.layout.sensor
+        if not isinstance(sensor, MotionSensor):
+            raise InputError("bad_options", "Frames have no gravity to remove.")
+        recordings = []
+        for each in self.recordings:
+            samples, low_pass = each.signal.samples.copy(), butter(3, 0.3, fs=each.signal.rate_hz, output="sos")
+            for columns in (group.columns for group in sensor.groups if not group.is_gyroscope):
+                samples[:, columns] -= sosfiltfilt(low_pass, samples[:, columns], 0, "even", len(samples) - 1)
+            recordings.append(replace(each, signal=replace(each.signal, samples=samples)))
+        return replace(self, recordings=recordings)
+
     def long_enough(self) -> "Dataset":
         """Without the recordings that hold no window."""
         return replace(self, recordings=[each for each in self.recordings if _holds_a_window(each, self.layout)])

@@ -19,6 +19,8 @@ class Run:
     shots: int
     queries: int | None = None
     scores: Scores = field(default_factory=Scores)
+    #: Each fold's `Model.details`.
+    details: list[dict[str, Any]] = field(default_factory=list)
     #: Scores by `shots`, adaptation `step` or training `epoch`.
     curves: dict[str, dict[int, Scores]] = field(default_factory=dict)
 
@@ -35,7 +37,11 @@ class Run:
     def to_json(self) -> dict[str, Any]:
         setting = {"method": self.method, "protocol": self.protocol, "shots": self.shots, "queries": self.queries}
         curves = {name: self.curve(name) for name in self.curves}
-        return setting | self.scores.summary() | {"per_person": self.scores.per_person, "curves": curves}
+        return (
+            setting
+            | self.scores.summary()
+            | {"per_person": self.scores.per_person, "details": self.details, "curves": curves}
+        )
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,7 @@ def evaluate(
 
             model = train(fold.train, entrant.method, seed=seed, observer=observe, **options)
             for run in own_runs:
+                run.details += [model.details] if model.details else []
                 run.scores.update(score_model(model, fold, protocol_named(run.protocol), run.shots, seed))
             if tracer:
                 tracer.trained(model, sweep_shots=len(shots) == 1)
@@ -120,7 +121,7 @@ class _Tracer:
     seed: int
 
     def epoch(self, epoch: Epoch) -> None:
-        if epoch.total > 1 and epoch.number % ceil(epoch.total / CURVE_EPOCHS) == 0:
+        if epoch.model and epoch.total > 1 and epoch.number % ceil(epoch.total / CURVE_EPOCHS) == 0:
             self._add("epoch", epoch.number, epoch.model(), self.run.shots)
 
     def trained(self, model: Model[Any], sweep_shots: bool) -> None:

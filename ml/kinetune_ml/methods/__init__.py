@@ -14,6 +14,8 @@ METHODS = {
     "relation": "kinetune_ml.methods.relation:Relation",
     "matching": "kinetune_ml.methods.matching:Matching",
     "supervised": "kinetune_ml.methods.supervised:Supervised",
+    "dtw": "kinetune_ml.methods.dtw:Dtw",
+    "features": "kinetune_ml.methods.handcrafted:Handcrafted",
 }
 DEFAULT_METHODS = {"motion": "maml", "frames": "maml"}
 

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from kinetune_ml.arrays import Array, Weights, pack, unpack
 from kinetune_ml.errors import InputError, describe_invalid
+from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.layout import Frozen, Layout
 from kinetune_ml.population import LabelledWindows, Population, label_windows, recordings_of
 from kinetune_ml.predictions import Predictions
@@ -29,11 +30,11 @@ _BATCH_WINDOWS = 256
 
 @dataclass(frozen=True)
 class Epoch:
-    """How far a training has come. `model()` gives the model as it stands, during the call only."""
+    """How far a training has come. `model()` gives the model as it stands, if there is one, during the call only."""
 
     number: int
     total: int
-    model: Callable[[], "Model[Any]"]
+    model: Callable[[], "Model[Any]"] | None
 
 
 Observer = Callable[[Epoch], None]
@@ -57,9 +58,9 @@ class Training(Generic[OptionsT]):
         population = self.population
         return self.method(population.layout, population.activities, self.options, self.seed, weights)
 
-    def report(self, number: int, total: int, weights: Callable[[], Weights]) -> None:
+    def report(self, number: int, total: int, weights: Callable[[], Weights] | None) -> None:
         if self.observer:
-            self.observer(Epoch(number, total, lambda: self.model(weights())))
+            self.observer(Epoch(number, total, weights and (lambda: self.model(weights()))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +88,8 @@ class Model(ABC, Generic[OptionsT]):
     fixed_head: ClassVar[bool] = False
     #: If not, it can also predict for a person that it knows nothing of.
     needs_support: ClassVar[bool] = True
+    #: If not, it can be trained on no one, and then works from the support set alone.
+    needs_population: ClassVar[bool] = True
     #: The most support windows of one activity that personalising reads, which bounds its cost.
     support_cap: ClassVar[int] = 30
 
@@ -101,6 +104,22 @@ class Model(ABC, Generic[OptionsT]):
     def _score(self, personal: Weights, windows: Array) -> Array:
         """Logits (n, the person's activities). A row must depend on its own window alone."""
 
+    def _templates(self, personal: Weights | None, activities: tuple[str, ...]) -> list[Template]:
+        """Optional: the person's templates or, without `personal`, the population's."""
+        raise InputError("no_templates", f"The method {self.name} has no templates to show. dtw has.")
+
+    def _explain(self, window: Array, among: list[Template]) -> Explanation:
+        """A method that has templates also says which of them is nearest to a window (time, channels)."""
+        raise NotImplementedError
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """What training chose or built that is worth reporting, as JSON."""
+        return {}
+
+    def templates(self) -> list[Template]:
+        return self._templates(None, self.activities)
+
     @classmethod
     def parse_options(cls, options: Mapping[str, Any]) -> Any:
         try:
@@ -112,7 +131,8 @@ class Model(ABC, Generic[OptionsT]):
 
     @classmethod
     def train(cls, training: Training[OptionsT]) -> "Model[OptionsT]":
-        if len(training.population.activities) < 2:
+        population = training.population
+        if len(population.activities) < 2 and (cls.needs_population or len(population)):
             raise InputError("too_little_data", "Training needs recordings of two or more activities.")
         return training.model(_require_converged(cls._train(training)))
 
@@ -133,7 +153,7 @@ class Model(ABC, Generic[OptionsT]):
 
     def for_anyone(self) -> "PersonalModel":
         """The population's model as it is, over all its activities."""
-        if self.needs_support:
+        if self.needs_support or not self.activities:
             raise InputError("no_support", f"{self.name} cannot predict without a support set.")
         nothing = np.empty((0, self.layout.window_samples, self.layout.sensor.width), np.float32)
         weights = self._personalise(Support(nothing, np.empty(0, np.int64), self.activities))
@@ -197,6 +217,20 @@ class PersonalModel:
         values = np.ascontiguousarray(windows, dtype=np.float32)
         self.model.require_windows(values)
         return self._classify(values, np.arange(len(values)) * self.model.layout.hop_s)
+
+    def templates(self) -> list[Template]:
+        """The person's own."""
+        return self.model._templates(self.weights, self.activities)
+
+    def explain(self, signal: Signal | ArrayLike, *, with_population: bool = True) -> list[Explanation]:
+        """For each window, the nearest template of the activity that fits it best, and the alignment with it."""
+        among = self.templates() + (self.model.templates() if with_population else [])
+        windows = cut_windows(signal, self.model.layout)
+        best = self._classify(windows, windows.start_s).probabilities.argmax(axis=1)
+        return [
+            self.model._explain(window, [each for each in among if each.activity == self.activities[index]])
+            for window, index in zip(windows[:], best, strict=True)
+        ]
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
         logits = np.concatenate(

@@ -1,0 +1,1 @@
+"""Dynamic time warping between many series and many templates, and the building of templates."""

@@ -1,0 +1,105 @@
+"""The compiled DTW kernel. The recurrence is serial within a pair, so it runs on `LANES` templates at once.
+
+    D[i, j] = |series[i] - template[j]|^2 + min(D[i - 1, j], D[i, j - 1], D[i - 1, j - 1])
+
+It holds no state and releases the GIL, so any number of threads may call it. It is compiled, or read from
+numba's cache, when this module is imported. A block is `LANES` templates, as (time x channels, LANES).
+"""
+
+import numpy as np
+from numba import njit, types
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.warping.lanes import LANES, add, any_less, load, minimum, multiply, spread, store, subtract
+
+_CHECK_EVERY = 8
+_INPUT = types.Array(types.float32, 3, "C", readonly=True)
+
+
+@njit(nogil=True, cache=True)
+def _aligned(count: int, rows: int) -> Array:
+    """Zeros (count, rows, LANES), whose rows do not straddle cache lines."""
+    room = np.zeros(count * rows * LANES + 16, np.float32)
+    skip = (64 - np.intp(room.ctypes.data) % 64) // 4
+    return room[skip : skip + count * rows * LANES].reshape(count, rows, LANES)
+
+
+@njit(types.float32[:, :, ::1](_INPUT), nogil=True, cache=True)
+def as_blocks(templates: Array) -> Array:
+    """Templates (n, time, channels) side by side. The last one also fills the lanes that are left over."""
+    count, length, channels = templates.shape
+    flat = templates.reshape(count, length * channels)
+    blocks = _aligned(-(-count // LANES), length * channels)
+    for index in range(len(blocks) * LANES):
+        for at in range(length * channels):
+            blocks[index // LANES, at, index % LANES] = flat[min(index, count - 1), at]
+    return blocks
+
+
+@njit(nogil=True, cache=True)
+def _sweep(series: Array, block: Array, band: int, offsets: Array, best: Array, costs: Array, rows: Array) -> None:
+    """Lower `best` (1, LANES) to each shift's weighted cost. Offset k drops the series' first k steps and the
+    templates' last k, and a negative one does the reverse.
+
+    The shifts advance together, a row at a time, so that they share each cell's cost. Each has its latest row
+    of D in `rows`, with D[i, j] at `j + 1`. Costs only grow along a path, so a shift is dropped as soon as
+    its whole row is no better than `best` in every lane.
+    """
+    steps, channels = series.shape
+    length = len(block) // channels
+    below, above = band + max(0, steps - length), band + max(0, length - steps)
+    reach, room = np.abs(offsets).max(), length + 1
+    never, nothing = spread(np.inf), spread(0)
+    is_open = np.ones(len(offsets), np.bool_)
+    for i in range(steps):
+        for j in range(max(0, i - below - reach), min(length, i + above + reach + 1)):
+            cost = nothing
+            for channel in range(channels):
+                gap = subtract(load(block, j * channels + channel), spread(series[i, channel]))
+                cost = add(cost, multiply(gap, gap))
+            store(costs, j, cost)
+
+        for shift, offset in enumerate(offsets):
+            ahead, behind = max(offset, 0), max(-offset, 0)
+            if not (is_open[shift] and ahead <= i < steps - behind):
+                continue
+            first, end = max(behind, i - offset - below), min(length - ahead, i - offset + above + 1)
+            at = shift * room
+            if i == ahead:
+                store(rows, at + first, nothing)
+                for j in range(first, end):
+                    store(rows, at + j + 1, never)
+            diagonal, left = load(rows, at + first), never
+            store(rows, at + first, never)
+            for j in range(first, end):
+                up = load(rows, at + j + 1)
+                left = add(load(costs, j), minimum(minimum(up, diagonal), left))
+                store(rows, at + j + 1, left)
+                diagonal = up
+            if end < length:
+                store(rows, at + end + 1, never)
+
+            weight = spread((length / (length - abs(offset))) ** 2)
+            if i == steps - behind - 1:
+                store(best, 0, minimum(load(best, 0), multiply(left, weight)))
+            elif offset and i % _CHECK_EVERY == 0 and 2 * i > steps:
+                for j in range(first, end):
+                    left = minimum(left, load(rows, at + j + 1))
+                is_open[shift] = any_less(multiply(left, weight), load(best, 0))
+
+
+@njit(types.void(_INPUT, _INPUT, types.intp, types.intp, types.float32[:, :]), nogil=True, cache=True)
+def distances(series: Array, blocks: Array, band: int, shifts: int, out: Array) -> None:
+    """Fill `out` (series, templates) with DTW, or with DTWsubseq where `shifts > 1`."""
+    length = blocks.shape[1] // series.shape[2]
+    unshifted = np.zeros(1, np.intp)
+    shifted = np.concatenate((np.arange(1 - shifts, 0), np.arange(1, shifts)))
+    best, costs, rows = _aligned(1, 1)[0], _aligned(1, length)[0], _aligned(1, 2 * shifts * (length + 1))[0]
+    for number in range(len(blocks)):
+        for index in range(len(series)):
+            best[:] = np.inf
+            _sweep(series[index], blocks[number], band, unshifted, best, costs, rows)
+            if shifts > 1:
+                _sweep(series[index], blocks[number], band, shifted, best, costs, rows)
+            for lane in range(min(LANES, out.shape[1] - number * LANES)):
+                out[index, number * LANES + lane] = np.sqrt(best[0, lane])
