@@ -46,7 +46,7 @@ def install(app: FastAPI) -> None:
 
 async def _reply(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException) and not isinstance(error, BodyTooLarge):
-        code = HTTPStatus(error.status_code).name.lower()
+        code = "invalid_request" if error.status_code == 400 else HTTPStatus(error.status_code).name.lower()
         return _document(error.status_code, code, f"{error.detail}. The routes are listed at /docs.", error.headers)
     problem = _as_problem(error)
     headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}

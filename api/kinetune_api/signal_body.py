@@ -1,9 +1,11 @@
 """Reading the signal in a request."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
+from threading import Lock
 from typing import Annotated, Any
 
 import msgspec
@@ -38,6 +40,9 @@ class JsonSignal(msgspec.Struct, forbid_unknown_fields=True):
     started_at: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
 
+#: Decoded JSON takes about nine times the room of its text, so large bodies take turns.
+_LARGE_BYTES = 2**22
+_one_large_body = Lock()
 _DECODER = msgspec.json.Decoder(JsonSignal)
 _SCHEMA = msgspec.json.schema(JsonSignal)["$defs"]["JsonSignal"]
 OPENAPI_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": _SCHEMA}}}}
@@ -58,6 +63,11 @@ async def receive(request: Request) -> bytes:
 
 
 def parse(body: bytes, query: SignalQuery, layout: Layout) -> PostedSignal:
+    with _one_large_body if len(body) > _LARGE_BYTES else nullcontext():
+        return _parse(body, query, layout)
+
+
+def _parse(body: bytes, query: SignalQuery, layout: Layout) -> PostedSignal:
     posted = _decode(body)
     rows = posted.samples
     width = len(rows[0]) if rows else 0

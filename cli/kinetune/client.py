@@ -1,5 +1,6 @@
 """The Python client. Replies are the service's JSON, as dictionaries."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -28,6 +29,9 @@ class Client:
     """
 
     def __init__(self, url: str, token: str, *, timeout_s: float = 60, retry_s: float = 30) -> None:
+        token = token.strip()
+        if not re.fullmatch(r"[!-~]+", token):
+            raise KinetuneError("invalid_token", "The token is empty, or holds characters that no token has.")
         self._http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=timeout_s)
         self._retry_s = retry_s
 

@@ -25,7 +25,7 @@ class _AtomicChannel(filesystem.Channel):
 
     supports_fanout = False
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         staged = Path(self.data_folder_out, f"{time.time_ns()}_{uuid4().hex}.{queue}.msg.part")
         staged.write_text(dumps(payload))
         staged.rename(staged.with_suffix(""))

@@ -1,11 +1,11 @@
 """Connections and transactions."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from sqlite3 import Connection as SqliteConnection
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -20,7 +20,7 @@ class Database:
         self.send_job = send_job
         self.engine = _engine(settings)
         self.is_embedded = self.engine.dialect.name == "sqlite"
-        self.writer = self.engine.execution_options(writes=True)
+        self._writer = self.engine.execution_options(writes=True)
 
     def read(self) -> Session:
         return Session(self.engine)
@@ -28,16 +28,30 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction, committed on leaving the block."""
-        with Session(self.writer, expire_on_commit=False) as db:
+        with Session(self._writer, expire_on_commit=False) as db:
             with db.begin():
                 yield db
             if self.send_job:
                 for job_id, queue in db.info.get("jobs", {}).items():
                     self.send_job(job_id, queue)
 
+    def scrub(self) -> None:
+        """After deleting health data: `secure_delete` clears SQLite's file, but old pages linger in its WAL."""
+        if self.is_embedded:
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
 
 def send_after_commit(db: Session, job_id: str, queue: str) -> None:
     db.info.setdefault("jobs", {})[job_id] = queue
+
+
+def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
+    """Hold a named lock until the transaction ends. Unlike row locks, these queue fairly, so a stream of
+    sharers cannot starve an exclusive waiter. On SQLite a writer is alone already."""
+    if db.get_bind().dialect.name == "postgresql":
+        lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        db.execute(select(lock(func.hashtextextended(name, 0))))
 
 
 def upsert(db: Session, table: type[Base]) -> postgresql.Insert | sqlite.Insert:

@@ -7,12 +7,9 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
-from sqlalchemy import func, select
 
-from kinetune_core.database import Database
+from kinetune_core.database import Database, take_lock
 from kinetune_core.errors import Unavailable
-
-_MIGRATION_LOCK = 0x6B696E65
 
 
 def alembic_config() -> Config:
@@ -27,10 +24,9 @@ def alembic_config() -> Config:
 def migrate(database: Database) -> None:
     """Upgrade in one transaction. Processes that start together take turns."""
     config = alembic_config()
-    with database.writer.begin() as connection:
-        if not database.is_embedded:
-            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        config.attributes["connection"] = connection
+    with database.write() as db:
+        take_lock(db, "migrations")
+        config.attributes["connection"] = db.connection()
         try:
             command.upgrade(config, "head")
         except CommandError as error:

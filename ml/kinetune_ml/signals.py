@@ -84,8 +84,8 @@ def _checked_times(timestamps: ArrayLike, count: int) -> Array:
     require_finite(times, "timestamps")
     if count < 2:
         raise InputError("too_short", "The signal is too short: it has one sample.")
-    if times.max() - MAX_SPAN_S > times.min():
-        raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
+    if np.abs(times).max() > 1e12:
+        raise InputError("bad_times", "The timestamps are too large to be seconds.")
     return times
 
 
@@ -102,6 +102,8 @@ def _steady_clock(times: Array) -> tuple[Array, float]:
     usual_s = float(np.median(forward))
     steps[steps < -2 * usual_s] = usual_s
     steady = np.maximum.accumulate(np.concatenate([[0], np.cumsum(steps)])).round(6)
+    if steady[-1] > MAX_SPAN_S:
+        raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
     # The median is biased by a coarse clock, such as whole milliseconds at 103 Hz; the mean is not.
     advances = np.diff(steady)
     period_s = float(advances[advances <= 3 * usual_s + 1e-6].mean())

@@ -27,7 +27,11 @@ def in_sensor_units(signal: Signal, sensor: Sensor, units: Units | None) -> Sign
     if not accelerometers:
         return signal
     probe = signal.samples[:: len(signal.samples) // 4096 + 1, accelerometers[0]].astype(np.float64)
-    in_ms2 = 2 * np.count_nonzero(np.einsum("tc,tc->t", probe, probe) > _LEAST_MEDIAN_IN_MS2**2) > len(probe)
+    squares = np.einsum("tc,tc->t", probe, probe)
+    median = np.partition(squares, len(squares) // 2)[len(squares) // 2] ** 0.5
+    if median > _LEAST_MEDIAN_IN_MS2 * STANDARD_GRAVITY:
+        raise InputError("wrong_units", "The acceleration is too large to be in g or m/s2. Convert it to one of them.")
+    in_ms2 = median > _LEAST_MEDIAN_IN_MS2
     apparent = "m/s2" if in_ms2 else "g"
     if units not in (None, apparent):
         raise InputError(

@@ -10,6 +10,7 @@ import pytest
 from kinetune import Client
 from tests.support.clinic import QUICK, Clinic
 from tests.support.deployments import COMPOSE, Deployment, embedded, environment
+from tests.support.people import movement
 from tests.support.servers import eventually
 
 
@@ -89,3 +90,18 @@ def test_compose_publishes_only_the_api_and_has_no_default_secret():
     secrets = [v for service in services.values() for k, v in service.get("environment", {}).items() if "PASSWORD" in k]
     assert len(secrets) == 5
     assert all(secret.startswith("${POSTGRES_PASSWORD:?") for secret in secrets)
+
+
+def test_an_erased_persons_samples_are_gone_from_the_embedded_files(tmp_path):
+    samples = movement("squat")
+
+    def on_disk():
+        return any(samples[100:110].tobytes() in file.read_bytes() for file in tmp_path.glob(".kinetune/*.db*"))
+
+    with embedded(tmp_path) as deployment, Client(deployment.url, deployment.token + "\n") as client:
+        clinic = Clinic.new(client)
+        person = clinic.admit()
+        client.upload(clinic.id, person, samples, rate_hz=50)
+        assert on_disk()
+        client.erase_person(clinic.id, person)
+        assert not on_disk()

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import func, select
@@ -17,7 +18,7 @@ from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate
 from kinetune_core.personal_models.work import personalise
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.tables import StoredPersonalModel
+from kinetune_core.tables import Job, StoredPersonalModel
 from kinetune_core.tokens.caller import OPERATOR
 from kinetune_ml import Signal
 from tests.support.clinic import EXERCISES, QUICK, SENSOR
@@ -166,3 +167,13 @@ def test_a_slow_personalisation_does_not_outlive_a_newer_one(database, cohort, s
         do(database, commit)
     kept = select(func.count(), func.max(StoredPersonalModel.support_revision))
     assert do(database, lambda db: tuple(db.execute(kept).one())) == (1, 5)
+
+
+def test_an_old_failure_is_forgotten_only_once_a_later_job_has_succeeded(database, cohort, monkeypatch):
+    monkeypatch.setattr(leases, "KEEP_ROUTINE", timedelta(0))
+    person = do(database, lambda db: people.create(db, cohorts.get(db, "c"), PersonCreate(id="ann")))
+    for end, outcome, kept in ((leases.fail, "no", ["failed"]), (leases.succeed, {}, [])):
+        job = do(database, jobs.request, "personalise", cohort.key, person.key)
+        do(database, end, do(database, leases.claim, job, 30), outcome)
+        do(database, leases.forget_old)
+        assert do(database, lambda db: db.scalars(select(Job.state)).all()) == kept

@@ -47,7 +47,7 @@ def test_no_window_spans_a_gap(lengths, gap_s):
 
 def test_a_clock_that_is_set_back_loses_no_samples():
     times = np.arange(1000) / 50
-    set_back = Signal.of(wave(times), timestamps=times - 3600 * (times > 9))
+    set_back = Signal.of(wave(times), timestamps=times + 1.7e9 * (times < 9))
     np.testing.assert_allclose(set_back.times_s, times, atol=1e-5)
 
 

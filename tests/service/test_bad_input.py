@@ -34,6 +34,7 @@ BAD_SIGNALS = {
     "reversed timestamps": (body(timestamps=[-n / 50 for n in range(300)]), 422, "bad_times"),
     "milliseconds": (body(timestamps=[n * 20 for n in range(300)]), 422, "rate_too_low"),
     "wrong units": (body(units="m/s2"), 422, "wrong_units"),
+    "milli-g": (body([[0, MARK, 1000]] * 300), 422, "wrong_units"),
     "date without zone": (body(started_at="2026-01-01T10:00:00"), 422, "invalid_request"),
     "over the limit": (body(ROWS * 1300), 413, "too_large"),
 }

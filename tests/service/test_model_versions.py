@@ -96,3 +96,18 @@ def test_the_train_command_waits_for_its_version(client, deployment):
     assert "Version 1 (maml) is live" in deployment.kinetune(*arguments).stdout
     remote = deployment.kinetune(*arguments, KINETUNE_URL=deployment.url, KINETUNE_TOKEN=deployment.token)
     assert "Version 2 (maml) is not live" in remote.stdout
+
+
+def test_a_rollback_reaches_people_who_enrolled_since_and_never_leaves_the_withdrawn_version_answering(client, http):
+    clinic = Clinic.new(client, population=2)
+    clinic.train()
+    clinic.record(clinic.admit(), "training", ["bridge", "row"])
+    clinic.train(promote="always")
+    usual, bridging = clinic.enrolled(), clinic.enrolled(["bridge", "row"])
+    client.set_live(clinic.id, 1)
+
+    def reply_for(person):
+        return http.post(f"{clinic.path(person)}/predictions", json=signal()).json()
+
+    eventually(lambda: reply_for(usual)["model_version"] == 1)
+    eventually(lambda: reply_for(bridging).get("code") == "enrolment_failed")

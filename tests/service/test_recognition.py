@@ -52,12 +52,12 @@ def test_a_session_sent_before_enrolment_is_analysed_after_it(client, clinic):
     assert len(client.wait_for_analysis(clinic.id, person, session["id"])["windows"]) == 3
 
 
-def test_analysing_again_uses_the_present_support(client, clinic):
+def test_a_session_sent_in_the_middle_of_an_enrolment_is_analysed_with_all_of_it(client, clinic):
     person = clinic.enrolled(["squat", "lunge"])
     session = client.upload(clinic.id, person, **signal("row", 9, take=1))["id"]
     assert client.wait_for_analysis(clinic.id, person, session)["support_revision"] == 2
     clinic.record(person, "support", ["row"])
-    client.request("POST", f"{clinic.path(person)}/recordings/{session}/analysis")
+    client.wait_for_enrolment(clinic.id, person)
     assert {w["activity"] for w in client.wait_for_analysis(clinic.id, person, session)["windows"]} == {"row"}
 
 

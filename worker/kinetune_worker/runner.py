@@ -49,11 +49,12 @@ class Runner:
         except (Problem, InputError) as error:
             with self._database.write() as db:
                 leases.fail(db, attempt, str(error))
-        except Exception as error:
-            if isinstance(error, DataWithdrawn):
-                log.info("Job %s starts again, without data that was withdrawn.", attempt.job_id)
-            else:
-                log.exception("Attempt %d at job %s failed.", attempt.number, attempt.job_id)
+        except DataWithdrawn:
+            log.info("Job %s starts again, without data that was withdrawn.", attempt.job_id)
+            with self._database.write() as db:
+                leases.restart(db, attempt)
+        except Exception:
+            log.exception("Attempt %d at job %s failed.", attempt.number, attempt.job_id)
             with self._database.write() as db:
                 leases.release(db, attempt)
 

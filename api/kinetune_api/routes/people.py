@@ -44,6 +44,7 @@ def erase_person(service: Using, ref: StaffPerson) -> None:
         people.erase(db, person)
     service.serving.forget()
     service.callers.forget()
+    service.database.scrub()
 
 
 @router.get("/{person}/enrolment")

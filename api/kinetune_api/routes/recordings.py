@@ -89,6 +89,7 @@ def relabel_recording(
 def delete_recording(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId) -> None:
     with service.changing(ref) as (db, person):
         recordings.remove(db, person, recordings.get(db, caller, person, recording))
+    service.database.scrub()
 
 
 @router.get("/recordings/{recording}/samples", response_model=SamplesView)

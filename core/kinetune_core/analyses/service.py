@@ -1,22 +1,30 @@
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from kinetune_core.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import service as jobs
 from kinetune_core.personal_models.schemas import window_results
 from kinetune_core.tables import Analysis, Job, Person, Recording
+
+#: An enrolment arrives a recording at a time, and nothing marks its end.
+ENROLMENT_SITTING = timedelta(hours=1)
 
 
 def request(db: Session, person: Person, recording_key: int) -> str:
     return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key)
 
 
-def request_missing(db: Session, person: Person) -> None:
-    """Analyse the sessions that came before the person had a model."""
+def request_outstanding(db: Session, person: Person) -> None:
+    """Analyse the sessions that came before the person had a model, or while their enrolment was half done."""
+    provisional = (Analysis.created_at > now() - ENROLMENT_SITTING) & (
+        Analysis.support_revision < person.support_revision
+    )
     sessions = select(Recording.key).filter_by(person_key=person.key, purpose="session")
-    for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None))).all():
+    for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None) | provisional)).all():
         request(db, person, key)
 
 

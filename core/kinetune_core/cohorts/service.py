@@ -6,6 +6,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
+from kinetune_core.database import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.tables import Cohort, Person, Recording
@@ -23,10 +24,9 @@ def create(db: Session, request: CohortCreate) -> Cohort:
 
 def get(db: Session, cohort_id: str, lock: Literal["shared", "exclusive"] | None = None) -> Cohort:
     """Changes to a person hold the shared lock, so that a change of `live` or of activities misses none."""
-    query = select(Cohort).where(Cohort.id == cohort_id)
     if lock:
-        query = query.with_for_update(read=lock == "shared", key_share=lock == "exclusive")
-    if (cohort := db.scalar(query)) is None:
+        take_lock(db, f"cohort {cohort_id}", shared=lock == "shared")
+    if (cohort := db.scalar(select(Cohort).where(Cohort.id == cohort_id))) is None:
         raise NotFound("not_found", f"There is no cohort {cohort_id!r}.")
     return cohort
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, or_, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.columns import now
 from kinetune_core.database import send_after_commit
@@ -15,10 +15,10 @@ from kinetune_core.tables import Job
 
 MAX_ATTEMPTS = 5
 SWEEP_BATCH = 20
-KEEP_SUCCEEDED = timedelta(days=7)
+KEEP_ROUTINE = timedelta(days=7)
 
 _GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says why; it may lack memory."
-_REQUEUED = {"state": "queued", "progress": 0, "sent_at": None}
+_REQUEUED: dict[str, Any] = {"state": "queued", "progress": 0, "sent_at": None}
 
 
 class LeaseLost(Exception):
@@ -51,12 +51,17 @@ def fail(db: Session, attempt: Attempt, error: str) -> None:
     _fenced(db, attempt, state="failed", error=error, finished_at=now())
 
 
+def restart(db: Session, attempt: Attempt) -> None:
+    """Have the job begin again, through no fault of its own."""
+    _fenced(db, attempt, **_REQUEUED)
+
+
 def release(db: Session, attempt: Attempt) -> None:
-    """Give the job up, for the sweep to send again."""
+    """Give the job up after a fault, for the sweep to send again after a pause that doubles each time."""
     if attempt.number >= MAX_ATTEMPTS:
         fail(db, attempt, _GAVE_UP)
     else:
-        _fenced(db, attempt, **_REQUEUED)
+        _fenced(db, attempt, **_REQUEUED | {"sent_at": _after(2**attempt.number)})
 
 
 def sweep(db: Session, queues: Collection[str], resend_after_s: float) -> None:
@@ -77,10 +82,18 @@ def sweep(db: Session, queues: Collection[str], resend_after_s: float) -> None:
 
 
 def forget_old(db: Session) -> None:
-    """Routine jobs that went well are of no interest after a while. Trainings and failures are kept."""
-    db.execute(
-        delete(Job).where(Job.state == "succeeded", Job.kind != "train", Job.finished_at < now() - KEEP_SUCCEEDED)
+    """Delete routine jobs after a while. A failure stays for as long as it is the last word on its subject."""
+    later = aliased(Job)
+    overtaken = select(later.key).where(
+        later.key > Job.key,
+        later.kind == Job.kind,
+        later.person_key == Job.person_key,
+        later.recording_key.is_not_distinct_from(Job.recording_key),
+        later.state == "succeeded",
     )
+    old = (Job.kind != "train") & (Job.finished_at < now() - KEEP_ROUTINE)
+    db.execute(delete(Job).where(old, Job.state == "failed", overtaken.exists()))
+    db.execute(delete(Job).where(old, Job.state == "succeeded"))
 
 
 def _unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -31,9 +31,9 @@ def request(
     return job_id
 
 
-def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int]) -> None:
+def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int], **arguments: Any) -> None:
     """Queue a job for each of many people. The sweep sends them a few at a time, so others get a turn."""
-    if rows := [_row(kind, cohort_key, person_key, None, {}) for person_key in person_keys]:
+    if rows := [_row(kind, cohort_key, person_key, None, arguments) for person_key in person_keys]:
         _merge(db, rows)
 
 

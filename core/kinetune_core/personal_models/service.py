@@ -30,11 +30,14 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
             for model in db.scalars(select(StoredPersonalModel).filter_by(person_key=person.key))
             if model.support_revision >= least_revision and _may_serve(model, person, pinned)
         ]
+        arguments = {} if wanted == live else {"version": wanted}
         if candidates:
             best = max(candidates, key=lambda model: (model.support_revision, model.version == wanted, model.key))
+            if best.version != wanted:
+                # A version that ops have left may stand in for a while, but not for good.
+                _require_buildable(db, person, arguments)
             current = (best.version, best.support_revision) == (wanted, person.support_revision)
             return Serving(best.key, best.version_key, best.version, best.support_revision, current)
-        arguments = {} if wanted == live else {"version": wanted}
         under_way = _require_buildable(db, person, arguments)
     if not under_way:
         with database.write() as db:

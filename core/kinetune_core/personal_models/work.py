@@ -64,7 +64,7 @@ def personalise(models: ModelCache, attempt: Attempt) -> Commit:
             return {"skipped": "The support set is empty, or has changed since."}
         _store(db, person, built)
         if built.version == person.cohort.live_version:
-            analyses.request_missing(db, person)
+            analyses.request_outstanding(db, person)
         return built.names()
 
     return commit

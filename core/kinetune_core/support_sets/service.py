@@ -17,12 +17,14 @@ def exists(db: Session, person: Person) -> bool:
 
 
 def changed(db: Session, person: Person) -> None:
-    """Raise a locked person's revision, and have their model rebuilt."""
+    """Raise a locked person's revision, and have their models rebuilt: for `live`, and for a rollback."""
     person.support_revision += 1
     if not exists(db, person):
         db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
     elif person.cohort.live_version is not None:
         jobs.request(db, "personalise", person.cohort_key, person.key)
+        if (previous := person.cohort.previous_version) is not None:
+            jobs.request_backlog(db, "personalise", person.cohort_key, [person.key], version=previous)
 
 
 def enrolment(db: Session, person: Person) -> Enrolment:

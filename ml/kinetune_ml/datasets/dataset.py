@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -91,10 +91,10 @@ class Source:
                     return sorted(found)
         raise self.missing(f"{path} does not hold it")
 
-    def numbers(self, file: Path, usecols: Iterable[int] | None = None) -> Array:
+    def numbers(self, file: Path, usecols: Sequence[int] | None = None) -> Array:
         """A file of numbers with spaces between them, as (rows, columns)."""
         try:
-            return np.loadtxt(file, usecols=usecols and list(usecols), ndmin=2)
+            return np.loadtxt(file, usecols=usecols, ndmin=2)
         except (OSError, ValueError):
             raise self.missing(f"{file} is missing, or not in the published format") from None
 

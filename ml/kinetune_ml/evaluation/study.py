@@ -101,12 +101,12 @@ def _trainings(
     entrants: list[Entrant], shots: Sequence[int], queries: Sequence[int]
 ) -> Iterator[tuple[Entrant, dict[str, Any], list[int]]]:
     """Each distinct training, with the values of Ks at which it is scored. Bad options are refused here."""
-    if min(shots) < 1:
-        raise InputError("bad_options", "Shots must be 1 or more.")
+    if min(*shots, *queries, 1) < 1:
+        raise InputError("bad_options", "Shots and queries must be 1 or more.")
     for entrant in entrants:
         scored_at: dict[tuple[Any, ...], dict[int, None]] = defaultdict(dict)
-        for ks, kq in product(shots, queries or [None]):
-            scored_at[tuple(entrant.taking(shots=ks, queries=kq).items())][ks] = None
+        for ks, kq in product(shots, [*queries] or [0]):
+            scored_at[tuple(entrant.taking(shots=ks, queries=kq or None).items())][ks] = None
         for options, own_shots in scored_at.items():
             method_named(entrant.method).parse_options(dict(options))
             yield entrant, dict(options), list(own_shots)
