@@ -9,6 +9,7 @@ import torch
 import kinetune_ml as ml
 from benchmarks.timing import race, show, show_machine
 from kinetune_ml.methods import maml
+from kinetune_ml.methods.contract import Support
 from kinetune_ml.networks.inputs import ImageTable, images_of
 from tests.support import plain_maml, plain_relation
 from tests.support.people import made_up_population
@@ -42,7 +43,7 @@ def meta_step():
 
 
 def enrolment():
-    model = ml.train(POPULATION, "maml", epochs=2)
+    model = ml.train(POPULATION, "maml", epochs=2, calibrate=False)
     parameters = [torch.from_numpy(model.weights[name]) for name in maml.PARAMETERS]
 
     def plain():
@@ -50,12 +51,17 @@ def enrolment():
         loss_of = plain_maml.balanced_loss(LABELS, LABELS, parameters[-1])
         plain_maml.adapted(parameters, inputs, loss_of, model.options.inner_rate, model.options.enrolment_steps)
 
-    rivals = {"kinetune": lambda: model.personalise(SUPPORT), "autograd loop": plain}
+    # The first two do the same work. The public call also checks its input, and prepares to say "unknown".
+    rivals = {
+        "kinetune": lambda: model._personalise(Support(SUPPORT.values, LABELS.numpy(), SUPPORT.activities)),
+        "autograd loop": plain,
+        "kinetune, public call": lambda: model.personalise(SUPPORT),
+    }
     show("MAML enrolment, from windows: 7 activities, K = 5, 10 steps", race(rivals, calls=20))
 
 
 def relation_prediction():
-    model = ml.train(POPULATION, "relation", epochs=5)
+    model = ml.train(POPULATION, "relation", epochs=5, calibrate=False)
     personal, support_images = model.personalise(SUPPORT), model.images(SUPPORT.values)
 
     @torch.inference_mode()

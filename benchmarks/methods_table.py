@@ -13,6 +13,7 @@ from pathlib import Path
 from kinetune_ml.datasets import load_dataset
 from kinetune_ml.evaluation.results import signed_rank_p
 from kinetune_ml.evaluation.study import evaluate
+from kinetune_ml.methods import method_named
 
 SETS = ("mex-act", "mex-acw", "mex-pm", "mex-dc", "selfback-thigh", "selfback-wrist")
 PROTOCOLS = ("paper", "enrolment")
@@ -26,6 +27,7 @@ METHODS = (
     "supervised",
     "dtw",
     "features",
+    "ridge",
 )
 
 
@@ -37,6 +39,8 @@ def population(name, data):
 def result(name, method, data, kept):
     file = kept / f"{name} {method}.json".replace(":", " ")
     if not file.exists():
+        if population(name, data).layout.sensor.kind not in method_named(method.partition(":")[0]).sensors:
+            return None
         print(name, method, file=sys.stderr, flush=True)
         runs = evaluate(population(name, data), [method], PROTOCOLS).to_json()["runs"]
         file.write_text(json.dumps({run["protocol"]: run for run in runs}))
@@ -45,6 +49,8 @@ def result(name, method, data, kept):
 
 def cell(results, method, protocol):
     """The accuracy, marked where the same method with personal tasks is significantly better or worse."""
+    if results[method] is None:
+        return ""
     run, personal = results[method][protocol], results[method.partition(":")[0]][protocol]
     mark = ""
     if signed_rank_p(run["per_person"], personal["per_person"]) < 0.05:

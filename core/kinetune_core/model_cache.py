@@ -18,7 +18,7 @@ from kinetune_ml.methods import method_named
 _Personal = tuple[tuple[str, ...], Weights]
 _ENTRY_OVERHEAD = 2048
 #: Methods with kernels to compile. The others need torch, which a process loads only if it must.
-ALWAYS_WARM = ("dtw",)
+ALWAYS_WARM = ("ridge", "dtw")
 
 
 def _size(weights: Weights) -> int:

@@ -19,7 +19,7 @@ def upgrade() -> None:
         sa.Column("sensor", sa.JSON(), nullable=False),
         sa.Column("window_s", sa.Double(), nullable=False),
         sa.Column("hop_s", sa.Double(), nullable=False),
-        sa.Column("live_version", sa.Integer(), nullable=True),
+        sa.Column("live_version", sa.Integer(), nullable=False),
         sa.Column("previous_version", sa.Integer(), nullable=True),
         sa.Column("alias_revision", sa.Integer(), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
@@ -73,6 +73,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("support_revision", sa.Integer(), nullable=False),
         sa.Column("was_live", sa.Boolean(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("weights", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(

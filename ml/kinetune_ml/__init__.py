@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
-from kinetune_ml.methods import METHODS, load_model, train
-from kinetune_ml.methods.contract import Model, PersonalModel
+from kinetune_ml.methods import METHODS, load_model
+from kinetune_ml.methods.contract import Model
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.population import LabelledWindows, Population, Recording, label_windows
 from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal
+from kinetune_ml.training import train
 from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:

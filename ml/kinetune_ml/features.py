@@ -39,8 +39,12 @@ def averaged_down(array: Array, axis: int, most: int) -> Array:
     size = array.shape[axis]
     if size <= most:
         return array
-    edges = -(-np.arange(most) * size // most)
-    lengths = np.diff(edges, append=size).astype(np.float32)
+    if size % most == 0 and (array.ndim, axis) == (3, 1):
+        # With so few channels, a matrix product is several times faster than a reduction.
+        count, _, width = array.shape
+        means = array.reshape(count * most, size // most * width) @ _run_means(size // most, width)
+        return means.reshape(count, most, width)
+    edges, lengths = _runs(size, most)
     return np.add.reduceat(array, edges, axis=axis) / lengths.reshape(-1, *[1] * (array.ndim - 1 - axis))
 
 
@@ -52,7 +56,8 @@ def dct_magnitudes(windows: Array, slices: int) -> Array:
     count, length, channels = windows.shape
     step = length // slices
     parts = windows[:, : slices * step].reshape(count, slices, step, channels)
-    return np.abs(parts.swapaxes(2, 3) @ _dct_basis(step)).reshape(count, slices, -1)
+    rows = np.ascontiguousarray(parts.swapaxes(2, 3)).reshape(count, slices * channels, step)
+    return np.abs(rows @ _dct_basis(step)).reshape(count, slices, -1)
 
 
 def small_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FRAME_SIDE) -> Array:
@@ -61,6 +66,17 @@ def small_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FR
     for axis, most in ((1, steps), (2, side), (3, side)):
         frames = averaged_down(frames, axis, most)
     return np.sign(frames) * np.log1p(np.abs(frames))
+
+
+@cache
+def _run_means(length: int, width: int) -> Array:
+    return np.tile(np.eye(width, dtype=np.float32) / length, (length, 1))
+
+
+@cache
+def _runs(size: int, count: int) -> tuple[Array, Array]:
+    edges = -(-np.arange(count) * size // count)
+    return edges, np.diff(edges, append=size).astype(np.float32)
 
 
 @cache

@@ -59,6 +59,8 @@ class LabelledWindows:
 
         Where the recordings outnumber the places, the latest ones get them.
         """
+        if len(self) <= most or np.unique(self.activity, return_counts=True)[1].max() <= most:
+            return self
         keep = []
         for activity in self.activities:
             rows = np.flatnonzero(self.activity == activity)

@@ -5,18 +5,28 @@ from kinetune_ml.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One answer per window. `probabilities` is (windows, activities), and `best` indexes `activities`."""
+    """One answer per window. `probabilities` (windows, activities) assume that it is one of the `activities`.
+
+    `unfamiliarity` is above zero for a window that is too unlike the person's support to be any of them.
+    """
 
     activities: tuple[str, ...]
     window_s: float
     start_s: Array
     probabilities: Array
-    best: Array
+    unfamiliarity: Array
 
     @property
     def end_s(self) -> Array:
         return self.start_s + self.window_s
 
     @property
-    def labels(self) -> list[str]:
-        return [self.activities[index] for index in self.best.tolist()]
+    def likeliest(self) -> list[str]:
+        """Each window's activity, if it had to be one."""
+        return [self.activities[index] for index in self.probabilities.argmax(axis=1).tolist()]
+
+    @property
+    def labels(self) -> list[str | None]:
+        """Each window's activity, or `None` where it is unknown."""
+        pairs = zip(self.likeliest, self.unfamiliarity.tolist(), strict=True)
+        return [None if unfamiliarity > 0 else activity for activity, unfamiliarity in pairs]

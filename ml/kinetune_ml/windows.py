@@ -29,7 +29,7 @@ class Windows:
 
     def __getitem__(self, which: slice) -> Array:
         """Some of the windows, as (n, time, channels)."""
-        return np.stack([self.samples[at : at + self.length] for at in self.offsets[which].tolist()])
+        return np.array([self.samples[at : at + self.length] for at in self.offsets[which].tolist()])
 
 
 def as_signal(signal: Signal | ArrayLike, sensor: Sensor) -> Signal:

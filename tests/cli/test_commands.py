@@ -80,7 +80,7 @@ def test_the_demo_recognises_a_real_person_twice_and_leaves_production_alone(mac
     for _ in range(2):
         shown = machine.kinetune("demo", KINETUNE_DATABASE_URL="not a database").stdout
         assert "upright row" in shown
-        assert int(re.search(r"Mean\D+(\d+)%", shown)[1]) >= 60
+        assert int(re.search(r"Mean\D+(\d+)%", shown)[1]) >= 80
 
 
 def test_compose_publishes_only_the_api_and_has_no_default_secret():

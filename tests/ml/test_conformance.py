@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kinetune_ml as ml
+from kinetune_ml.methods import method_named
 from tests.support.methods import QUICK_OPTIONS
 from tests.support.people import ACTIVITIES, SENSORS, made_up_population, movement
 
@@ -109,7 +110,7 @@ def test_other_rates_and_windows_work_and_progress_is_reported(method):
     personal = model.personalise({name: movement(name, 50, 13, 25) for name in TRAINED})
     assert labels(personal, "row", rate_hz=25) - {None} == {"row"}
     assert epochs
-    assert all(0 < epoch.number <= epoch.total for epoch in epochs)
+    assert all(0 < epoch.done <= 1 for epoch in epochs)
 
 
 def test_other_bytes_are_not_taken_for_a_model(model):
@@ -129,8 +130,12 @@ def recognises_a_new_person(method, sensor, **options):
 
 @pytest.mark.parametrize("sensor", ["two devices", "mat"])
 @pytest.mark.parametrize("method", ml.METHODS)
-def test_other_sensors_work(method, sensor):
-    assert recognises_a_new_person(method, sensor)
+def test_other_sensors_work_or_are_refused_by_name(method, sensor):
+    if SENSORS[sensor][0]["kind"] in method_named(method).sensors:
+        assert recognises_a_new_person(method, sensor)
+    else:
+        with pytest.raises(ml.InputError, match="not frames"):
+            recognises_a_new_person(method, sensor)
 
 
 @pytest.mark.parametrize(
@@ -156,3 +161,22 @@ def test_without_a_population_it_works_from_the_support_or_says_why_not(model):
     else:
         personal = ml.load_model(train(model.name, nobody).to_bytes()).personalise(SUPPORT)
         assert [labels(personal, activity) for activity in TRAINED] == [{activity} for activity in TRAINED]
+
+
+def test_rest_another_exercise_and_an_upside_down_sensor_are_not_given_a_wrong_name(model):
+    personal = model.personalise(SUPPORT)
+    on_a_table = np.random.default_rng(0).normal([0, 0, 1], 0.002, (500, 3))
+    assert set(personal.predict(on_a_table).labels) == {None}
+    assert set(personal.predict(3 * movement("step", 50) - [0, 0, 2]).labels) == {None}
+    known, other = (personal.predict(movement(name, 50, take=1)).unfamiliarity for name in ("row", "step"))
+    assert other.min() > known.max() + 2
+    for activity in TRAINED:
+        assert set(personal.predict(movement(activity, 50, take=1) * [1, -1, -1]).labels) <= {None, activity}
+
+
+def test_calibration_uses_held_out_people_and_leaves_the_likeliest_activity_alone(model):
+    plain = train(model.name, calibrate=False)
+    assert (plain.calibration.people, model.calibration.people) == (0, len(POPULATION))
+    assert (
+        plain.personalise(SUPPORT).predict(SESSION).likeliest == model.personalise(SUPPORT).predict(SESSION).likeliest
+    )

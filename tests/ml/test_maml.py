@@ -36,7 +36,7 @@ def test_the_meta_gradient_equals_the_plain_loops(steps):
 
 
 def test_adapted_predictions_equal_the_plain_loops():
-    model = ml.train(POPULATION.without(["0"]), "maml", hidden=64, epochs=2)
+    model = ml.train(POPULATION.without(["0"]), "maml", hidden=64, epochs=2, calibrate=False)
     own = POPULATION.load("0")
     support = own[np.r_[0:5, 13:16, 39:43]]
     # Blends of two activities, so that the probabilities are not all near 0 or 1.

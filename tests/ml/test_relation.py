@@ -31,7 +31,7 @@ def test_training_gradients_equal_the_plain_forms(encoder, image):
 
 def test_predictions_equal_the_plain_forms():
     population = made_up_population()
-    model, own = ml.train(population.without(["0"]), "relation", epochs=3), population.load("0")
+    model, own = ml.train(population.without(["0"]), "relation", epochs=3, calibrate=False), population.load("0")
     support = own[np.r_[0:5, 13:16, 30:34]]
     labels = torch.from_numpy(support.labels(support.activities))
     plain = plain_relation.scores(model.network, model.images(support.values), labels, model.images(own.values))

@@ -30,7 +30,9 @@ def client(deployment):
 
 @pytest.fixture(scope="package")
 def http(deployment):
-    with httpx.Client(base_url=deployment.url, headers={"Authorization": f"Bearer {deployment.token}"}) as http:
+    with httpx.Client(
+        base_url=deployment.url, timeout=60, headers={"Authorization": f"Bearer {deployment.token}"}
+    ) as http:
         yield http
 
 

@@ -104,7 +104,7 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
         "job:training": next(client.items(f"{own.path()}/trainings"))["id"],
         "token": client.create_token("device", cohort=own.id, person=person)["id"],
     }
-    with httpx.Client(base_url=deployment.url, headers=headers) as http:
+    with httpx.Client(base_url=deployment.url, timeout=60, headers=headers) as http:
         if caller == "revoked token":
             assert http.get("/v1/cohorts").is_success
             client.request("DELETE", f"/v1/tokens/{token['id']}")

@@ -3,7 +3,7 @@ import pytest
 
 from kinetune import KinetuneError
 from tests.support.clinic import EXERCISES, Clinic, signal
-from tests.support.people import movement
+from tests.support.people import ACTIVITIES, movement
 from tests.support.servers import eventually
 
 
@@ -113,10 +113,43 @@ def test_erasing_a_person_leaves_nothing_for_the_next_with_their_id(client, clin
     assert http.get(clinic.path(person), headers=as_device).status_code == 401
 
 
-def test_people_enrolled_before_the_first_training_get_its_model(client):
-    clinic = Clinic.new(client, population=2)
-    person = clinic.admit()
-    clinic.record(person, "support")
-    clinic.train()
+def test_the_first_patient_is_served_by_version_0_and_then_by_the_first_trained_one(client):
+    clinic = Clinic.new(client)
+    person = clinic.enrolled()
+    assert (clinic.predict(person)["model_version"], clinic.labels(person, "row")) == (0, {"row"})
+    clinic.record(clinic.admit(), "training")
+    assert clinic.train(method=None, options={})["method"] == "ridge"
     assert client.wait_for_enrolment(clinic.id, person)["model_version"] == 1
     assert clinic.labels(person, "lunge") == {"lunge"}
+
+    assert clinic.labels(person, "step") == {None}
+    assert client.predict(clinic.id, person, [[0, 0, 1]] * 250, rate_hz=50)["windows"][0]["activity"] is None
+    client.set_activities(clinic.id, ACTIVITIES)
+    [added] = clinic.record(person, "support", ["step"])
+    assert clinic.labels(person, "step", support_revision=added["support_revision"]) == {"step"}
+
+
+def test_the_enrolment_check_names_what_is_short_idle_mislabelled_or_alike(client):
+    clinic = Clinic.new(client)
+    person = clinic.enrolled(["squat", "lunge"])
+    assert [client.wait_for_enrolment(clinic.id, person)[name] for name in ("doubtful", "hard_to_tell_apart")] == [
+        [],
+        [],
+    ]
+
+    def add(activity, samples):
+        return client.upload(clinic.id, person, samples, purpose="support", activity=activity, rate_hz=50)["id"]
+
+    add("squat", movement("squat", 99, 30, take=1))
+    idle, swapped = add("squat", np.tile([0, 0, 1], (300, 1))), add("squat", movement("lunge", 99, 9, take=2))
+    add("row", movement("row", 99, 7))
+    add("bridge", movement("row", 99, 13, take=1))
+    enrolment = client.wait_for_enrolment(clinic.id, person)
+    assert {each["activity"]: each["seconds_needed"] for each in enrolment["activities"] if each["seconds_needed"]} == {
+        "row": 9
+    }
+    assert enrolment["doubtful"] == [
+        {"recording": idle, "looks": "idle", "like": None},
+        {"recording": swapped, "looks": "mislabelled", "like": "lunge"},
+    ]
+    assert enrolment["hard_to_tell_apart"] == [["bridge", "row"]]

@@ -84,6 +84,6 @@ def postgres_server():
         create = [initdb, "data", "-U", "kinetune", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "-N"]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
         start = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", ""]
-        with running(start, signal.SIGINT, **options):
+        with running(start, signal.SIGQUIT, **options):
             eventually(lambda: succeeds([is_ready, "-h", "127.0.0.1", "-p", str(server.port)]))
             yield server

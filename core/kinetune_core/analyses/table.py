@@ -23,4 +23,4 @@ class Analysis(Base):
 
 def pack_windows(predictions: Predictions) -> bytes:
     header = {"activities": predictions.activities, "window_s": predictions.window_s}
-    return pack(header, {name: getattr(predictions, name) for name in ("start_s", "probabilities", "best")})
+    return pack(header, {name: getattr(predictions, name) for name in ("start_s", "probabilities", "unfamiliarity")})

@@ -19,5 +19,5 @@ class CohortView(Reply):
     sensor: Sensor
     window_s: float
     hop_s: float
-    live_version: int | None
+    live_version: int
     created_at: datetime

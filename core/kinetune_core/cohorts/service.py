@@ -9,16 +9,22 @@ from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
 from kinetune_core.database import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
-from kinetune_core.tables import Cohort, Person, Recording
+from kinetune_core.tables import Cohort, ModelVersion, Person, Recording
+from kinetune_ml import Population, train
+from kinetune_ml.methods import FIRST_METHODS
 
 
 def create(db: Session, request: CohortCreate) -> Cohort:
+    """A cohort comes with version 0, which works from a support set alone."""
     cohort = Cohort(**request.model_dump(mode="json"))
     db.add(cohort)
     try:
         db.flush()
     except IntegrityError:
         raise Conflict("already_exists", f"Cohort {request.id!r} exists already. Choose another id.") from None
+    layout = cohort.layout
+    untrained = train(Population.from_recordings([], layout), FIRST_METHODS[layout.sensor.kind])
+    db.add(ModelVersion.holding(untrained, cohort_key=cohort.key, version=0, people=0))
     return cohort
 
 

@@ -17,7 +17,7 @@ class Cohort(Base):
     sensor: Mapped[dict[str, Any]]
     window_s: Mapped[float]
     hop_s: Mapped[float]
-    live_version: Mapped[int | None]
+    live_version: Mapped[int] = mapped_column(default=0)
     previous_version: Mapped[int | None]
     #: Counts the times that ops moved `live`, so that a training can tell if they did while it ran.
     alias_revision: Mapped[int] = mapped_column(default=0)

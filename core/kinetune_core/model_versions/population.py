@@ -67,7 +67,7 @@ class TrainingData:
         own = self._labels[person]
         with self._database.read() as db:
             query = usable(self._cohort_key).where(Recording.person_key == int(person), Recording.key.in_(own))
-            recordings = labelled(db, query)
+            recordings = labelled(db, query).values()
         if [recording.activity for recording in recordings] != [own[key] for key in sorted(own)]:
             raise DataWithdrawn
         return label_windows(recordings, self._layout)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service
-from kinetune_core.tables import Cohort, TrainedOn
+from kinetune_core.tables import Cohort, ModelVersion, TrainedOn
 from kinetune_ml.evaluation.folds import Fold, score_model
 from kinetune_ml.evaluation.scores import Scores
 
@@ -25,9 +25,9 @@ def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, sp
     """Under `if_better`, compare with `live` on the reserved people whom neither was trained on."""
     if policy != "if_better":
         return Verdict(policy == "always", f"The request said promote={policy}.")
-    if cohort.live_version is None:
-        return Verdict(True, "It is the cohort's first trained version.")
     with models.database.read() as db:
+        if not db.scalar(select(func.max(ModelVersion.version)).filter_by(cohort_key=cohort.key)):
+            return Verdict(True, "It is the cohort's first trained version.")
         live = service.get(db, cohort, cohort.live_version)
         seen = db.scalars(select(TrainedOn.person_key).filter_by(version_key=live.key)).all()
     incumbent = score_model(models.version(live.key), replace(split, test=split.test.without(map(str, seen))))

@@ -1,7 +1,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from kinetune_core.errors import Conflict, NotFound
+from kinetune_core.errors import NotFound
 from kinetune_core.jobs import service as jobs
 from kinetune_core.model_versions import population
 from kinetune_core.model_versions.schemas import ModelVersionView, TrainingRequest
@@ -14,12 +14,6 @@ def get(db: Session, cohort: Cohort, version: int) -> ModelVersion:
     if (found := db.scalar(select(ModelVersion).filter_by(cohort_key=cohort.key, version=version))) is None:
         raise NotFound("not_found", f"Cohort {cohort.id!r} has no model version {version}.")
     return found
-
-
-def live_version(cohort: Cohort) -> int:
-    if cohort.live_version is None:
-        raise Conflict("no_live_model", "The cohort has no live model yet. Ops must train one.")
-    return cohort.live_version
 
 
 def view(cohort: Cohort, model: ModelVersion) -> ModelVersionView:
@@ -35,7 +29,8 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
     """Settle the method, and refuse a training that cannot work. This may import torch, which takes a while."""
     method = method_named(request.method or DEFAULT_METHODS[cohort.layout.sensor.kind])
     method.parse_options(request.options)
-    if method.needs_population:
+    method.require_sensor(cohort.layout)
+    if method.needs_population or request.method is None:
         population.require_data(db, cohort)
     return request.model_copy(update={"method": method.name})
 

@@ -4,6 +4,7 @@ from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, belongs_to
+from kinetune_ml import Model
 
 
 class ModelVersion(Base):
@@ -23,6 +24,18 @@ class ModelVersion(Base):
     created_at: Mapped[Created]
     #: `kinetune_ml.Model.to_bytes()`, which holds the preprocessing too.
     weights: Mapped[bytes] = mapped_column(deferred=True)
+
+    @classmethod
+    def holding(cls, model: Model[Any], **columns: Any) -> "ModelVersion":
+        return cls(
+            method=model.name,
+            options=model.options.model_dump(mode="json"),
+            seed=model.seed,
+            activities=list(model.activities),
+            details=model.details | {"calibration": vars(model.calibration)},
+            weights=model.to_bytes(),
+            **columns,
+        )
 
 
 class TrainedOn(Base):

@@ -40,11 +40,17 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
     if not can_spare and len(data.population) > 1:
         folds = make_folds(data.population, min(SMALL_COHORT_FOLDS, len(data.population)))
 
+    # The model itself is trained three times, to calibrate it, and each fold's once.
+    parts = 3 + len(folds)
+
     def fit(population: ml.Population, stage: int) -> ml.Model[Any]:
         def observe(epoch: Epoch) -> None:
-            attempt.progress = 0.98 * (stage + epoch.number / epoch.total) / (1 + len(folds))
+            done = 2 + stage + epoch.done if stage else 3 * epoch.done
+            attempt.progress = 0.98 * done / parts
 
-        return ml.train(population, request.method, seed=request.seed, observer=observe, **request.options)
+        return ml.train(
+            population, request.method, seed=request.seed, calibrate=not stage, observer=observe, **request.options
+        )
 
     model = fit(split.train, 0)
     held_out = score_model(model, split)
@@ -56,24 +62,13 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
     scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
     summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
     verdict = promotion.judge(models, cohort, request.promote, held_out, split)
-    weights = model.to_bytes()
+    version = ModelVersion.holding(model, cohort_key=cohort.key, people=len(split.train), scores=summary)
 
     def commit(db: Session) -> dict[str, Any]:
         locked = cohorts.get(db, cohort.id, "exclusive")
         data.require_unchanged(db)
         newest = db.scalar(select(func.max(ModelVersion.version)).filter_by(cohort_key=locked.key))
-        version = ModelVersion(
-            cohort_key=locked.key,
-            version=(newest or 0) + 1,
-            method=model.name,
-            options=model.options.model_dump(mode="json"),
-            seed=model.seed,
-            activities=list(model.activities),
-            people=len(split.train),
-            scores=summary,
-            details=model.details,
-            weights=weights,
-        )
+        version.version = (newest or 0) + 1
         db.add(version)
         db.flush()
         db.add_all(TrainedOn(version_key=version.key, person_key=int(person)) for person in split.train.people)

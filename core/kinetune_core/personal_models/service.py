@@ -55,12 +55,10 @@ def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -
     return model.version == pinned and (is_kept_fresh or model.support_revision == person.support_revision)
 
 
-def _require_buildable(db: Session, person: Person, arguments: dict[str, int | None]) -> bool:
+def _require_buildable(db: Session, person: Person, arguments: dict[str, int]) -> bool:
     """Raise why no model can be built, if so. Otherwise say whether a job is at it already."""
     if not support_sets.exists(db, person):
         raise Conflict("not_enrolled", "This person is not enrolled yet. Upload support recordings first.")
-    if not arguments:
-        model_versions.live_version(person.cohort)
     job = jobs.latest_equal(db, "personalise", person.key, **arguments)
     newest = jobs.latest_equal(db, "personalise", person.key)
     if job and job.error and (newest is None or job.key >= newest.key):

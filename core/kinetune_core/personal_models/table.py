@@ -1,3 +1,5 @@
+from typing import Any
+
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -15,6 +17,8 @@ class StoredPersonalModel(Base):
     support_revision: Mapped[int]
     #: Whether it has served as `live`, and so may stand in while its successor is built.
     was_live: Mapped[bool]
+    #: What the enrolment check made of the support set.
+    findings: Mapped[dict[str, Any]]
     created_at: Mapped[Created]
     #: `kinetune_ml.PersonalModel.to_bytes()`.
     weights: Mapped[bytes] = mapped_column(deferred=True)

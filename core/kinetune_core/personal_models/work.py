@@ -16,6 +16,7 @@ from kinetune_core.recordings.windows import labelled
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Person, StoredPersonalModel
 from kinetune_ml import PersonalModel, label_windows
+from kinetune_ml.enrolment_check import check_support
 
 _MOST_PINNED = 3
 
@@ -26,18 +27,18 @@ class Built:
     version_key: int
     version: int
     support_revision: int
+    #: `None` if the model was read back, not built.
+    findings: dict[str, Any] | None
 
     def names(self) -> dict[str, Any]:
         return {"model_version": self.version, "support_revision": self.support_revision}
 
 
 def build(models: ModelCache, ref: PersonRef, version: int | None = None) -> Built | None:
-    """A person's model for their present support set, on a version or on `live`, if there are both."""
+    """A person's model for their present support set, on a version or on `live`, if they have any support."""
     with models.database.read() as db:
         person = people.get(db, ref)
         version = person.cohort.live_version if version is None else version
-        if version is None:
-            return None
         version_key = model_versions.get(db, person.cohort, version).key
         # Read before the recordings: should they change in between, the newer revision's job follows.
         revision = person.support_revision
@@ -45,12 +46,26 @@ def build(models: ModelCache, ref: PersonRef, version: int | None = None) -> Bui
             person_key=person.key, version=version, support_revision=revision
         )
         weights = db.scalar(stored)
-        recordings = [] if weights else labelled(db, support_sets.recordings_of(person))
+        recordings = {} if weights else labelled(db, support_sets.recordings_of(person))
     if not (weights or recordings):
         return None
     model = models.version(version_key)
-    personal = model.load_personal(weights) if weights else model.personalise(label_windows(recordings, model.layout))
-    return Built(personal, version_key, version, revision)
+    if weights:
+        return Built(model.load_personal(weights), version_key, version, revision, None)
+    support, ids = label_windows(recordings.values(), model.layout), list(recordings)
+    check = check_support(support, model.layout)
+    findings = {
+        "doubtful": [
+            {
+                "recording": ids[doubt.recording],
+                "looks": "mislabelled" if doubt.looks_like else "idle",
+                "like": doubt.looks_like,
+            }
+            for doubt in check.doubts
+        ],
+        "hard_to_tell_apart": check.hard_to_tell_apart,
+    }
+    return Built(model.personalise(support), version_key, version, revision, findings)
 
 
 def personalise(models: ModelCache, attempt: Attempt) -> Commit:
@@ -97,6 +112,7 @@ def _store(db: Session, person: Person, built: Built) -> None:
             version=built.version,
             support_revision=built.support_revision,
             was_live=is_live,
+            findings=built.findings or {},
             weights=built.model.to_bytes(),
         )
     )

@@ -11,10 +11,10 @@ from kinetune_core.tables import Recording
 _MAX_PAGE_VALUES = 2_000_000
 
 
-def labelled(db: Session, query: Select[Recording]) -> list[ml.Recording]:
-    """One person's labelled recordings, in the order they were stored, as the library takes them."""
+def labelled(db: Session, query: Select[Recording]) -> dict[str, ml.Recording]:
+    """One person's labelled recordings by id, in the order they were stored, as the library takes them."""
     rows = db.scalars(query.options(undefer_group("signal")).order_by(Recording.key))
-    return [ml.Recording(str(row.person_key), row.activity, row.signal()) for row in rows if row.activity]
+    return {row.id: ml.Recording(str(row.person_key), row.activity, row.signal()) for row in rows if row.activity}
 
 
 def page(db: Session, query: Select[Recording], layout: ml.Layout, request: WindowFilter) -> Page[WindowView]:

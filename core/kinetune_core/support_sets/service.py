@@ -2,8 +2,9 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.jobs import service as jobs
-from kinetune_core.support_sets.schemas import ActivitySupport, Enrolment
+from kinetune_core.support_sets.schemas import Enrolment
 from kinetune_core.tables import Person, Recording, StoredPersonalModel
+from kinetune_ml.enrolment_check import seconds_needed
 
 
 def recordings_of(person: Person) -> Select[Recording]:
@@ -21,7 +22,7 @@ def changed(db: Session, person: Person) -> None:
     person.support_revision += 1
     if not exists(db, person):
         db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
-    elif person.cohort.live_version is not None:
+    else:
         jobs.request(db, "personalise", person.cohort_key, person.key)
         if (previous := person.cohort.previous_version) is not None:
             jobs.request_backlog(db, "personalise", person.cohort_key, [person.key], version=previous)
@@ -35,32 +36,33 @@ def enrolment(db: Session, person: Person) -> Enrolment:
         func.sum(Recording.duration_s).label("duration_s"),
     )
     rows = db.execute(totals.group_by(Recording.activity).order_by(Recording.activity))
-    activities = [ActivitySupport.model_validate(row) for row in rows]
-    shown = {support.activity for support in activities}
-    expected = person.activities or (() if shown else person.cohort.activities)
-    missing = [activity for activity in expected if activity not in shown]
-    state, detail = _state(db, person, missing)
+    cohort, shown = person.cohort, {row.activity: row._asdict() for row in rows}
+    missing = [each for each in person.activities or (() if shown else cohort.activities) if each not in shown]
+    shown |= {each: {"activity": each, "recordings": 0, "windows": 0, "duration_s": 0} for each in missing}
+    built = select(StoredPersonalModel.findings).filter_by(
+        person_key=person.key, version=cohort.live_version, support_revision=person.support_revision
+    )
+    findings = db.scalar(built)
+    state, detail = _state(db, person, missing, is_built=findings is not None)
     return Enrolment.model_validate(
         {
             "state": state,
             "detail": detail,
             "revision": person.support_revision,
-            "model_version": person.cohort.live_version,
-            "activities": activities,
+            "model_version": cohort.live_version,
+            "activities": [
+                own | {"seconds_needed": seconds_needed(own["windows"], cohort.layout)} for own in shown.values()
+            ],
             "missing": missing,
+            **(findings or {}),
         }
     )
 
 
-def _state(db: Session, person: Person, missing: list[str]) -> tuple[str, str]:
+def _state(db: Session, person: Person, missing: list[str], is_built: bool) -> tuple[str, str]:
     if missing:
         return "incomplete", f"No support yet for: {', '.join(missing)}."
-    if (version := person.cohort.live_version) is None:
-        return "pending", "The cohort has no live model yet. Ops must train one."
-    built = select(StoredPersonalModel.key).filter_by(
-        person_key=person.key, version=version, support_revision=person.support_revision
-    )
-    if db.scalar(built):
+    if is_built:
         return "ready", "The personal model is up to date."
     job = jobs.latest_equal(db, "personalise", person.key)
     if job and job.error:

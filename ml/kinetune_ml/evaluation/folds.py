@@ -42,7 +42,7 @@ def splits(test: Population, protocol: Protocol, shots: int, seed: int) -> Itera
 
 
 def score_model(model: Model[Any], fold: Fold, protocol: Protocol = enrolment, shots: int = 5, seed: int = 0) -> Scores:
-    """Enrol each test person and classify their queries. People with no queries are left out.
+    """Enrol each test person and classify their queries. Rejection is off, and people with no queries are left out.
 
     A fixed head is enrolled with the activities that it knows, and gets the others wrong.
     """
@@ -57,7 +57,7 @@ def score_model(model: Model[Any], fold: Fold, protocol: Protocol = enrolment, s
             said: list[str] = [NO_ANSWER] * len(queries)
             if support is None or len(support):
                 personal = model.for_anyone() if support is None else model.personalise(support)
-                said = personal.predict_windows(queries.values).labels
+                said = personal.predict_windows(queries.values).likeliest
             scores.add(person, queries.activity.tolist(), said)
     return scores
 

@@ -50,9 +50,12 @@ def reworn(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Gene
     if not isinstance(layout.sensor, MotionSensor):
         raise InputError("wrong_protocol", "reworn turns a motion sensor, and this data set has frames.")
     split = enrolment(own, layout, shots, rng)
-    turns = random_turns(layout.sensor, np.full(own.recording.max() + 1, degrees), rng)
-    queries = split.queries
-    return Split(split.support, replace(queries, values=queries.values @ turns[queries.recording]))
+    return Split(split.support, turned(split.queries, layout.sensor, degrees, rng))
+
+
+def turned(windows: LabelledWindows, sensor: MotionSensor, degrees: float, rng: np.random.Generator) -> LabelledWindows:
+    turns = random_turns(sensor, np.full(windows.recording.max(initial=0) + 1, degrees), rng)
+    return replace(windows, values=windows.values @ turns[windows.recording])
 
 
 def population(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Generator) -> Split:

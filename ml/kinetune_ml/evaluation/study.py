@@ -12,9 +12,10 @@ from kinetune_ml.evaluation.folds import Fold, make_folds, score_model, splits
 from kinetune_ml.evaluation.protocols import protocol_named
 from kinetune_ml.evaluation.results import Results, Run
 from kinetune_ml.evaluation.scores import Scores
-from kinetune_ml.methods import method_named, train
+from kinetune_ml.methods import method_named
 from kinetune_ml.methods.contract import Epoch, Model
 from kinetune_ml.population import Population
+from kinetune_ml.training import train
 
 CURVE_SHOTS = (1, 2, 3, 5, 7, 10)
 CURVE_EPOCHS = 10
@@ -78,11 +79,11 @@ def evaluate(
             tracer = _Tracer(own_runs[0], fold, seed) if curves else None
 
             def observe(epoch: Epoch, done: int = done, label: str = entrant.label, tracer: Any = tracer) -> None:
-                progress(label, (done + epoch.number / epoch.total) / (len(plan) * len(all_folds)))
+                progress(label, (done + epoch.done) / (len(plan) * len(all_folds)))
                 if tracer:
                     tracer.epoch(epoch)
 
-            model = train(fold.train, entrant.method, seed=seed, observer=observe, **options)
+            model = train(fold.train, entrant.method, seed=seed, calibrate=False, observer=observe, **options)
             for run in own_runs:
                 run.details += [model.details] if model.details else []
                 run.scores.update(score_model(model, fold, protocol_named(run.protocol), run.shots, seed))

@@ -4,12 +4,13 @@ from pkgutil import resolve_name
 from typing import Any
 
 from kinetune_ml.arrays import unpack
+from kinetune_ml.calibration import Calibration
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import Layout
-from kinetune_ml.methods.contract import Model, Observer, Training
-from kinetune_ml.population import Population
+from kinetune_ml.methods.contract import Model
 
 METHODS = {
+    "ridge": "kinetune_ml.methods.ridge:Ridge",
     "maml": "kinetune_ml.methods.maml:Maml",
     "relation": "kinetune_ml.methods.relation:Relation",
     "matching": "kinetune_ml.methods.matching:Matching",
@@ -17,26 +18,15 @@ METHODS = {
     "dtw": "kinetune_ml.methods.dtw:Dtw",
     "features": "kinetune_ml.methods.handcrafted:Handcrafted",
 }
-DEFAULT_METHODS = {"motion": "maml", "frames": "maml"}
+DEFAULT_METHODS = {"motion": "ridge", "frames": "maml"}
+#: What a cohort starts with, before anything is trained: a method that needs no population.
+FIRST_METHODS = {"motion": "ridge", "frames": "dtw"}
 
 
 def method_named(name: str) -> type[Model[Any]]:
     if name not in METHODS:
         raise InputError("unknown_method", f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
     return resolve_name(METHODS[name])
-
-
-def train(
-    population: Population,
-    method: str | None = None,
-    *,
-    seed: int = 0,
-    observer: Observer | None = None,
-    **options: Any,
-) -> Model[Any]:
-    """Train a method on a population. `observer` is called after each epoch."""
-    kind = method_named(method or DEFAULT_METHODS[population.layout.sensor.kind])
-    return kind.train(Training(kind, population, kind.parse_options(options), seed, observer))
 
 
 def load_model(data: bytes) -> Model[Any]:
@@ -51,4 +41,5 @@ def load_model(data: bytes) -> Model[Any]:
         kind.parse_options(header["options"]),
         header["seed"],
         weights,
+        Calibration(**header["calibration"]),
     )

@@ -15,17 +15,19 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from kinetune_ml.arrays import Array, Weights, pack, unpack
+from kinetune_ml.calibration import Calibration
 from kinetune_ml.errors import InputError, describe_invalid
 from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.layout import Frozen, Layout
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.population import LabelledWindows, Population, label_windows, recordings_of
-from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal, require_finite
-from kinetune_ml.windows import Windows, cut_windows
+from kinetune_ml.strangeness import remember
 
 OptionsT = TypeVar("OptionsT", bound=Frozen)
 
-_BATCH_WINDOWS = 256
+#: However many activities a person has, personalising reads about this many windows at most.
+_MOST_SUPPORT_WINDOWS = 600
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class Epoch:
     number: int
     total: int
     model: Callable[[], "Model[Any]"] | None
+    #: Stage 0 is the training itself, and any others calibrate it.
+    stage: int = 0
+    stages: int = 1
+
+    @property
+    def done(self) -> float:
+        return (self.stage + self.number / self.total) / self.stages
 
 
 Observer = Callable[[Epoch], None]
@@ -81,9 +90,11 @@ class Model(ABC, Generic[OptionsT]):
     options: OptionsT
     seed: int
     weights: Weights
+    calibration: Calibration = field(default_factory=Calibration)
 
     name: ClassVar[str]
     options_type: ClassVar[type[Frozen]]
+    sensors: ClassVar[tuple[str, ...]] = ("motion", "frames")
     #: Whether it knows only the activities that it was trained on.
     fixed_head: ClassVar[bool] = False
     #: If not, it can also predict for a person that it knows nothing of.
@@ -103,6 +114,10 @@ class Model(ABC, Generic[OptionsT]):
     @abstractmethod
     def _score(self, personal: Weights, windows: Array) -> Array:
         """Logits (n, the person's activities). A row must depend on its own window alone."""
+
+    def _doubt(self, logits: Array) -> Array:
+        """Optional: from 0 to about 1, how much a window's logits by themselves suggest none of the activities."""
+        return np.full(len(logits), 0.4)
 
     def _templates(self, personal: Weights | None, activities: tuple[str, ...]) -> list[Template]:
         """Optional: the person's templates or, without `personal`, the population's."""
@@ -130,13 +145,19 @@ class Model(ABC, Generic[OptionsT]):
             raise InputError("bad_options", message) from None
 
     @classmethod
+    def require_sensor(cls, layout: Layout) -> None:
+        if layout.sensor.kind not in cls.sensors:
+            raise InputError("wrong_sensor", f"{cls.name} reads {' or '.join(cls.sensors)}, not {layout.sensor.kind}.")
+
+    @classmethod
     def train(cls, training: Training[OptionsT]) -> "Model[OptionsT]":
         population = training.population
+        cls.require_sensor(population.layout)
         if len(population.activities) < 2 and (cls.needs_population or len(population)):
             raise InputError("too_little_data", "Training needs recordings of two or more activities.")
         return training.model(_require_converged(cls._train(training)))
 
-    def personalise(self, support: LabelledWindows | Mapping[str, Signal | ArrayLike]) -> "PersonalModel":
+    def personalise(self, support: LabelledWindows | Mapping[str, Signal | ArrayLike]) -> PersonalModel:
         """Adapt to one person, given their labelled windows, or a signal for each of their activities."""
         if isinstance(support, Mapping):
             support = label_windows(recordings_of("", support, self.layout), self.layout)
@@ -147,11 +168,12 @@ class Model(ABC, Generic[OptionsT]):
                 "untrained_activity",
                 f"{self.name} was not trained on {', '.join(map(repr, new))}. Train again with recordings of it.",
             )
-        support = support.thinned(self.support_cap)
-        weights = self._personalise(Support(support.values, support.labels(activities), activities))
-        return PersonalModel(self, activities, _require_converged(weights))
+        support = support.thinned(min(self.support_cap, max(3, _MOST_SUPPORT_WINDOWS // len(activities))))
+        labels = support.labels(activities)
+        weights = _require_converged(self._personalise(Support(support.values, labels, activities)))
+        return PersonalModel(self, activities, weights | remember(support.values, labels, self.layout))
 
-    def for_anyone(self) -> "PersonalModel":
+    def for_anyone(self) -> PersonalModel:
         """The population's model as it is, over all its activities."""
         if self.needs_support or not self.activities:
             raise InputError("no_support", f"{self.name} cannot predict without a support set.")
@@ -160,7 +182,8 @@ class Model(ABC, Generic[OptionsT]):
         return PersonalModel(self, self.activities, weights)
 
     def positions(self, activities: tuple[str, ...]) -> Array:
-        return np.array([self.activities.index(activity) for activity in activities])
+        """Where each stands in the population's activities, or -1 if it is new."""
+        return np.array([self.activities.index(each) if each in self.activities else -1 for each in activities])
 
     def require_windows(self, windows: Array) -> None:
         expected = (self.layout.window_samples, self.layout.sensor.width)
@@ -178,10 +201,11 @@ class Model(ABC, Generic[OptionsT]):
             "activities": self.activities,
             "options": self.options.model_dump(mode="json"),
             "seed": self.seed,
+            "calibration": vars(self.calibration),
         }
         return pack(header, self.weights)
 
-    def load_personal(self, data: bytes) -> "PersonalModel":
+    def load_personal(self, data: bytes) -> PersonalModel:
         """Read what `PersonalModel.to_bytes` wrote."""
         header, weights = unpack(data)
         if header.get("built_from") != self.fingerprint:
@@ -197,58 +221,6 @@ class Model(ABC, Generic[OptionsT]):
 
     def __repr__(self) -> str:
         return f"<{self.name} model of {len(self.activities)} activities>"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PersonalModel:
-    """A model adapted to one person. It only ever answers with that person's `activities`."""
-
-    model: Model[Any]
-    activities: tuple[str, ...]
-    weights: Weights
-
-    def predict(self, signal: Signal | ArrayLike) -> Predictions:
-        """Classify each window of a signal (time, channels)."""
-        windows = cut_windows(signal, self.model.layout)
-        return self._classify(windows, windows.start_s)
-
-    def predict_windows(self, windows: ArrayLike) -> Predictions:
-        """Classify windows (n, time, channels) that are already cut, at the sensor's rate."""
-        values = np.ascontiguousarray(windows, dtype=np.float32)
-        self.model.require_windows(values)
-        return self._classify(values, np.arange(len(values)) * self.model.layout.hop_s)
-
-    def templates(self) -> list[Template]:
-        """The person's own."""
-        return self.model._templates(self.weights, self.activities)
-
-    def explain(self, signal: Signal | ArrayLike, *, with_population: bool = True) -> list[Explanation]:
-        """For each window, the nearest template of the activity that fits it best, and the alignment with it."""
-        among = self.templates() + (self.model.templates() if with_population else [])
-        windows = cut_windows(signal, self.model.layout)
-        best = self._classify(windows, windows.start_s).probabilities.argmax(axis=1)
-        return [
-            self.model._explain(window, [each for each in among if each.activity == self.activities[index]])
-            for window, index in zip(windows[:], best, strict=True)
-        ]
-
-    def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
-        logits = np.concatenate(
-            [
-                self.model._score(self.weights, windows[first : first + _BATCH_WINDOWS])
-                for first in range(0, len(windows), _BATCH_WINDOWS)
-            ]
-        )
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
-        return Predictions(self.activities, self.model.layout.window_s, start_s, probabilities, logits.argmax(1))
-
-    def to_bytes(self) -> bytes:
-        """The personal part alone; `Model.load_personal` reads it."""
-        return pack({"built_from": self.model.fingerprint, "activities": self.activities}, self.weights)
-
-    def __repr__(self) -> str:
-        return f"<personal {self.model.name} model of {', '.join(self.activities)}>"
 
 
 def _require_converged(weights: Weights) -> Weights:

@@ -23,7 +23,7 @@ from kinetune_ml.layout import Frozen
 from kinetune_ml.linear_svm import fit_svm, svm_margins
 from kinetune_ml.methods.contract import Model, Support, Training
 from kinetune_ml.population import Population
-from kinetune_ml.warping import templates
+from kinetune_ml.warping import kernel, templates
 from kinetune_ml.warping.distances import TemplateBank
 
 _FOLDS = 3
@@ -89,9 +89,8 @@ class Dtw(Model[DtwOptions]):
 
     def _personalise(self, support: Support) -> Weights:
         order = np.argsort(support.labels, kind="stable")
-        known = [self.activities.index(each) if each in self.activities else -1 for each in support.activities]
         series = short_series(support.windows[order], self.layout)
-        return {"templates": series, "labels": support.labels[order], "known": np.array(known)}
+        return {"templates": series, "labels": support.labels[order], "known": self.positions(support.activities)}
 
     def _score(self, personal: Weights, windows: Array) -> Array:
         series, known = short_series(windows, self.layout), personal["known"]
@@ -129,7 +128,9 @@ class Dtw(Model[DtwOptions]):
             return TemplateBank(other[None]).distances(own[None], band).item() * length / len(own)
 
         offset = min(sorted(range(1 - shifts, shifts), key=abs), key=distance)
-        path = templates.alignment(*parts(offset), band) + np.array([max(offset, 0), max(-offset, 0)])
+        path = kernel.best_path(*map(np.ascontiguousarray, parts(offset)), band) + np.array(
+            [max(offset, 0), max(-offset, 0)]
+        )
         return Explanation(nearest, float(distances.min()), series, path)
 
     @property

@@ -51,8 +51,7 @@ class RelationNetwork(Comparer):
         pooled = functional.max_pool2d(pairs.flatten(0, 1).permute(0, 3, 1, 2), 2, padding=1).permute(0, 2, 3, 1)
         # The padding's normalised value is `shift`. Pooling it in and the ReLU are together one lower bound.
         floor = self.padded * shift.relu()
-        above = self.hidden((pooled - floor).relu_().flatten(1))
-        hidden = above + functional.linear(floor.flatten(), self.hidden.weight)
+        hidden = self.hidden((pooled - floor).relu_().add(floor).flatten(1))
         scores = self.output(hidden.relu()).view(len(queries), -1)
         return functional.logsigmoid(scores) if self.uses_mse else scores
 

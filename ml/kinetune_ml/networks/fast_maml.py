@@ -86,12 +86,12 @@ class Learner:
     def backward(self, centred: Tensor, targets: Targets) -> tuple[Tensor, Head]:
         """For activations minus `mean` (T, n, H): the loss's gradient at their logits, and at the head."""
         logits = torch.baddbmm(self.bias + targets.offered, centred, self.weight.mT)
-        error = (logits.softmax(2) - targets.one_hot) * targets.share
-        moment = error.mT @ centred
+        error = logits.softmax(2).sub_(targets.one_hot).mul_(targets.share)
+        moment = torch.bmm(error.mT, centred)
         total = error.sum(1, keepdim=True)
         gain = (moment * self.head.weight).sum(1, keepdim=True) * self._precision
         weight = moment.mul_(self._scale).addcmul_(total.mT, self.head.shift)
-        return error, Head(gain, total @ self.head.weight, weight, total)
+        return error, Head(gain, torch.bmm(total, self.head.weight), weight, total)
 
     def support_slope(self, error: Tensor, gradient: Head) -> Tensor:
         """dLoss/dZs: from `error` (T, S, C) at the support's own logits, and through its mean and variance."""
@@ -101,14 +101,15 @@ class Learner:
         return _back_through_relu(slope, self._z)
 
     def _forward(self) -> None:
+        share = 1 / self._z.shape[1]
         torch.clamp_min(self._z, 0, out=self._centred)
-        self.mean = self._centred.mean(1, keepdim=True)
+        self.mean = self._centred.sum(1, keepdim=True).mul_(share)
         self._centred -= self.mean
-        variance = torch.mul(self._centred, self._centred, out=self._scratch).mean(1, keepdim=True)
-        self._precision = (variance + EPSILON).rsqrt()
+        squares = torch.mul(self._centred, self._centred, out=self._scratch).sum(1, keepdim=True)
+        self._precision = squares.mul_(share).add_(EPSILON).rsqrt_()
         self._scale = self.head.gain * self._precision
         self.weight = self.head.weight * self._scale
-        self.bias = self.head.bias + self.head.shift @ self.head.weight.mT
+        self.bias = torch.baddbmm(self.head.bias, self.head.shift, self.head.weight.mT)
 
 
 def layer_shapes(image: ImageShape, hidden: int) -> tuple[tuple[int, ...], int]:
@@ -144,11 +145,14 @@ def meta_gradient(
     ]
 
 
+@torch.inference_mode()
 def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> Weights:
     """Adapt to one support set. `Xs` and `D` stand for the first layer, and the rest folds into one map."""
     first, first_bias, *rest = parameters
     inputs = images.flatten(1)[None]
-    learner = Learner(functional.linear(inputs, first, first_bias), Head.repeated(1, *rest))
+    # With so few rows, the product is quicker with the weights on the left.
+    z = torch.addmm(first_bias[:, None], first, inputs[0].T).T.contiguous()[None]
+    learner = Learner(z, Head.repeated(1, *rest))
     learner.adapt(inputs @ inputs.mT + 1, Targets.of(labels[None], len(rest[-1]), inputs), rate, steps)
     bias = learner.bias - learner.mean @ learner.weight.mT
     parts = {"inputs": inputs, "change": learner.change, "weight": learner.weight, "bias": bias}

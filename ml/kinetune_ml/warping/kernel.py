@@ -103,3 +103,28 @@ def distances(series: Array, blocks: Array, band: int, shifts: int, out: Array) 
                 _sweep(series[index], blocks[number], band, shifted, best, costs, rows)
             for lane in range(min(LANES, out.shape[1] - number * LANES)):
                 out[index, number * LANES + lane] = np.sqrt(best[0, lane])
+
+
+_ONE_SERIES = types.Array(types.float32, 2, "C", readonly=True)
+
+
+@njit(types.intp[:, ::1](_ONE_SERIES, _ONE_SERIES, types.intp), nogil=True, cache=True)
+def best_path(series: Array, template: Array, band: int) -> Array:
+    """The pairs (step of the series, step of the template) along the best path, for two of one length.
+
+    tslearn has this too, but takes many seconds to load and compile, which a request cannot wait for.
+    """
+    length = len(series)
+    total = np.full((length + 1, length + 1), np.inf)
+    total[0, 0] = 0
+    for i in range(length):
+        for j in range(max(0, i - band), min(length, i + band + 1)):
+            total[i + 1, j + 1] = np.square(series[i] - template[j]).sum() + min(
+                total[i, j], total[i, j + 1], total[i + 1, j]
+            )
+    path = [(length - 1, length - 1)]
+    while path[-1] != (0, 0):
+        i, j = path[-1]
+        least = min(total[i, j], total[i, j + 1], total[i + 1, j])
+        path.append((i - 1, j - 1) if total[i, j] == least else (i - 1, j) if total[i, j + 1] == least else (i, j - 1))
+    return np.array(path[::-1])

@@ -44,11 +44,6 @@ class Cluster:
         return medoid if average is None else average
 
 
-def alignment(series: Array, template: Array, band: int) -> Array:
-    """The best path, as pairs (step of the series, step of the template)."""
-    return np.array(_tslearn("metrics").dtw_path(series, template, **_sakoe_chiba(band))[0])
-
-
 def is_flat(series: Array) -> Array:
     """Whether every channel's range is within that channel's 5% quantile of ranges."""
     ranges = np.ptp(series, axis=1)
@@ -93,7 +88,7 @@ def largest(by_activity: list[list[Cluster]], most: int) -> list[tuple[int, Clus
 
 def _aligned_to(medoid: Array, member: Array, band: int) -> Array:
     """The member on the medoid's time axis. Steps that meet the same step of the medoid are averaged."""
-    own, medoids = alignment(member, medoid, band).T
+    own, medoids = np.transpose(_tslearn("metrics").dtw_path(member, medoid, **_sakoe_chiba(band))[0])
     starts = np.flatnonzero(np.diff(medoids, prepend=-1))
     return np.add.reduceat(member[own], starts) / np.bincount(medoids)[:, None]
 

@@ -1,0 +1,75 @@
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinetune_ml.arrays import Array, Weights, pack
+from kinetune_ml.explanations import Explanation, Template
+from kinetune_ml.predictions import Predictions
+from kinetune_ml.signals import Signal
+from kinetune_ml.strangeness import strangeness
+from kinetune_ml.windows import Windows, cut_windows
+
+if TYPE_CHECKING:
+    from kinetune_ml.methods.contract import Model
+
+_BATCH_WINDOWS = 256
+_DOUBT_WEIGHT = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PersonalModel:
+    """A model adapted to one person. It only ever answers with that person's `activities`."""
+
+    model: "Model[Any]"
+    activities: tuple[str, ...]
+    weights: Weights
+
+    def predict(self, signal: Signal | ArrayLike) -> Predictions:
+        """Classify each window of a signal (time, channels)."""
+        windows = cut_windows(signal, self.model.layout)
+        return self._classify(windows, windows.start_s)
+
+    def predict_windows(self, windows: ArrayLike) -> Predictions:
+        """Classify windows (n, time, channels) that are already cut, at the sensor's rate."""
+        values = np.ascontiguousarray(windows, dtype=np.float32)
+        self.model.require_windows(values)
+        return self._classify(values, np.arange(len(values)) * self.model.layout.hop_s)
+
+    def templates(self) -> list[Template]:
+        """The person's own."""
+        return self.model._templates(self.weights, self.activities)
+
+    def explain(self, signal: Signal | ArrayLike, *, with_population: bool = True) -> list[Explanation]:
+        """For each window, the nearest template of the activity that fits it best, and the alignment with it."""
+        among = self.templates() + (self.model.templates() if with_population else [])
+        windows = cut_windows(signal, self.model.layout)
+        best = self._classify(windows, windows.start_s).probabilities.argmax(axis=1)
+        return [
+            self.model._explain(window, [each for each in among if each.activity == self.activities[index]])
+            for window, index in zip(windows[:], best, strict=True)
+        ]
+
+    def judge(self, windows: Array) -> tuple[Array, Array]:
+        """Checked windows' logits and strangeness, before calibration."""
+        model = self.model
+        logits = model._score(self.weights, windows)
+        unlike = strangeness(self.weights, windows, logits.argmax(axis=1), model.layout)
+        return logits, unlike + _DOUBT_WEIGHT * model._doubt(logits)
+
+    def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
+        batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
+        logits, unlike = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
+        calibration = self.model.calibration
+        odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / calibration.temperature)
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        window_s = self.model.layout.window_s
+        return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold)
+
+    def to_bytes(self) -> bytes:
+        """The personal part alone; `Model.load_personal` reads it."""
+        return pack({"built_from": self.model.fingerprint, "activities": self.activities}, self.weights)
+
+    def __repr__(self) -> str:
+        return f"<personal {self.model.name} model of {', '.join(self.activities)}>"

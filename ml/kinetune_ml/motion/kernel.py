@@ -1,0 +1,136 @@
+"""The compiled feature kernel. It holds no state and releases the GIL.
+
+From each 3-axis group of a window it derives `SERIES` series: projections on fixed directions; the same, of what
+lies across mean gravity; and three that no turn of the sensor changes. MiniRocket's kernels (nine taps, three of
+them 2 and the rest -1; Dempster and others, arXiv 2012.08791) then run over them at several dilations.
+"""
+
+import numpy as np
+from numba import njit, types
+
+from kinetune_ml.arrays import Array
+
+DIRECTIONS, ACROSS, INVARIANT = 16, 8, 3
+SERIES = DIRECTIONS + ACROSS + INVARIANT
+#: For each series: its mean, log spread, highest and lowest value, and the share above its own mean.
+STATISTICS = 5
+
+
+def _given(kind: types.Type, dimensions: int) -> types.Type:
+    return types.Array(kind, dimensions, "C", readonly=True)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, series: Array) -> None:
+    """Fill `series` (groups x SERIES, margin + time + margin). The margins hold each series' mean."""
+    steps = len(window)
+    axes = np.ascontiguousarray(window.T)
+    for group, source in enumerate(gravity_of):
+        down = np.zeros(3, np.float32)
+        if source >= 0:
+            for axis in range(3):
+                down[axis] = axes[3 * source + axis].mean()
+            down /= np.sqrt((down * down).sum()) + np.float32(1e-6)
+        x, y, z = axes[3 * group], axes[3 * group + 1], axes[3 * group + 2]
+        first = group * SERIES
+        for index in range(DIRECTIONS + ACROSS):
+            a, b, c = directions[index]
+            if index >= DIRECTIONS:
+                along = a * down[0] + b * down[1] + c * down[2]
+                a, b, c = a - along * down[0], b - along * down[1], c - along * down[2]
+            own = series[first + index, margin:]
+            for t in range(steps):
+                own[t] = a * x[t] + b * y[t] + c * z[t]
+        size, vertical, level = series[first + SERIES - 3 : first + SERIES, margin:]
+        for t in range(steps):
+            square = x[t] * x[t] + y[t] * y[t] + z[t] * z[t]
+            vertical[t] = down[0] * x[t] + down[1] * y[t] + down[2] * z[t]
+            size[t] = np.sqrt(square)
+            level[t] = np.sqrt(max(square - vertical[t] * vertical[t], np.float32(0)))
+    for own in series:
+        own[:margin] = own[margin + steps :] = own[margin : margin + steps].mean()
+
+
+@njit(nogil=True, cache=True, fastmath=True, inline="always")
+def _convolve(x: Array, dilation: int, taps: Array, margin: int, out: Array) -> None:
+    at = margin - 4 * dilation
+    x0, x1, x2 = x[at:], x[at + dilation :], x[at + 2 * dilation :]
+    x3, x4, x5 = x[at + 3 * dilation :], x[at + 4 * dilation :], x[at + 5 * dilation :]
+    x6, x7, x8 = x[at + 6 * dilation :], x[at + 7 * dilation :], x[at + 8 * dilation :]
+    a, b, c = x[at + taps[0] * dilation :], x[at + taps[1] * dilation :], x[at + taps[2] * dilation :]
+    for t in range(len(out)):
+        total = x0[t] + x1[t] + x2[t] + x3[t] + x4[t] + x5[t] + x6[t] + x7[t] + x8[t]
+        out[t] = np.float32(3) * (a[t] + b[t] + c[t]) - total
+
+
+@njit(nogil=True, cache=True, fastmath=True, inline="always")
+def _share_above(values: Array, level: float) -> float:
+    count = np.float32(0)
+    for t in range(len(values)):
+        count += np.float32(1) if values[t] > level else np.float32(0)
+    return count / len(values)
+
+
+_SHARED = (_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2), _given(types.intp, 2))
+
+
+@njit(types.float32[:, :, ::1](*_SHARED), nogil=True, cache=True, fastmath=True)
+def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array) -> Array:
+    """Each kernel's output at 8 times in each window: (kernels, n, 8). A kernel is (series, dilation, 3 taps)."""
+    steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
+    series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
+    out, picked = np.empty(steps, np.float32), np.empty((len(kernels), len(windows), 8), np.float32)
+    for number, window in enumerate(windows):
+        _derive(window, gravity_of, directions, margin, series)
+        for index, kernel in enumerate(kernels):
+            _convolve(series[kernel[0]], kernel[1], kernel[2:], margin, out)
+            for part in range(8):
+                picked[index, number, part] = out[(part * steps // 8 + number) % steps]
+    return picked
+
+
+@njit(types.float32[:, ::1](*_SHARED, _given(types.float32, 2)), nogil=True, cache=True, fastmath=True)
+def features(windows: Array, gravity_of: Array, directions: Array, kernels: Array, biases: Array) -> Array:
+    """The share of each kernel's output above each of its `biases`, then each series' `STATISTICS`."""
+    steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
+    series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
+    out = np.empty(steps, np.float32)
+    rows = np.empty((len(windows), biases.size + len(series) * STATISTICS), np.float32)
+    for number in range(len(windows)):
+        _derive(windows[number], gravity_of, directions, margin, series)
+        row, at = rows[number], 0
+        for index in range(len(kernels)):
+            _convolve(series[kernels[index, 0]], kernels[index, 1], kernels[index, 2:], margin, out)
+            for which in range(biases.shape[1]):
+                row[at] = _share_above(out, biases[index, which])
+                at += 1
+        for padded in series:
+            own, mean = padded[margin : margin + steps], padded[0]
+            high, low, square = own[0], own[0], np.float32(0)
+            for t in range(steps):
+                high, low, square = max(high, own[t]), min(low, own[t]), square + (own[t] - mean) ** 2
+            row[at], row[at + 1], row[at + 2], row[at + 3] = mean, np.log(np.sqrt(square / steps) + 0.01), high, low
+            row[at + 4] = _share_above(own, mean + np.float32(1e-4))
+            at += STATISTICS
+    return rows
+
+
+@njit(types.float32[:, :, ::1](*_SHARED[:3], _given(types.intp, 1)), nogil=True, cache=True, fastmath=True)
+def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
+    """For each series, its mean, its spread, and its mean absolute change over each lag: (n, series, 2 + lags)."""
+    steps = windows.shape[1]
+    series = np.empty((len(gravity_of) * SERIES, steps + 2), np.float32)
+    rows = np.empty((len(windows), len(series), 2 + len(lags)), np.float32)
+    for number in range(len(windows)):
+        _derive(windows[number], gravity_of, directions, 1, series)
+        for index in range(len(series)):
+            own, mean, total = series[index, 1:], series[index, 0], np.float32(0)
+            for t in range(steps):
+                total += (own[t] - mean) ** 2
+            rows[number, index, 0], rows[number, index, 1] = mean, np.sqrt(total / steps)
+            for at, lag in enumerate(lags):
+                later, total = own[lag:], np.float32(0)
+                for t in range(steps - lag):
+                    total += abs(later[t] - own[t])
+                rows[number, index, 2 + at] = total / max(1, steps - lag)
+    return rows

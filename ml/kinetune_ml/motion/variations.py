@@ -1,0 +1,33 @@
+"""The same movement on another day: the sensor turned, and the person faster, slower, or moving further."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.layout import MotionSensor
+from kinetune_ml.rotations import random_turns
+
+
+@dataclass(frozen=True)
+class Variation:
+    """The most that a copy is turned, and the most that the logs of its speed and of its size change."""
+
+    degrees: float
+    speed: float = 0
+    size: float = 0
+
+    def apply(self, windows: Array, sensor: MotionSensor, rng: np.random.Generator) -> Array:
+        count, steps, _ = windows.shape
+        if self.speed:
+            factors = np.exp(rng.uniform(-self.speed, self.speed, (count, 1)))
+            at = np.arange(steps) * factors + rng.random((count, 1)) * (steps - 1) * (1 - factors)
+            at = steps - 1 - np.abs(steps - 1 - np.abs(at))  # Reflected at the ends.
+            before = np.minimum(at.astype(int), steps - 2)
+            rows, flat = before + steps * np.arange(count)[:, None], windows.reshape(count * steps, -1)
+            early, late = flat.take(rows, axis=0), flat.take(rows + 1, axis=0)
+            windows = early + (late - early) * (at - before)[..., None].astype(np.float32)
+        turns = random_turns(sensor, self.degrees * np.sqrt(rng.random(count)), rng)
+        sizes = np.exp(rng.uniform(-self.size, self.size, (count, 1, 1))).astype(np.float32)
+        means = np.full((1, steps), 1 / steps, np.float32) @ windows
+        return windows @ (sizes * turns) + means @ ((1 - sizes) * turns)

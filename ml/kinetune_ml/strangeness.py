@@ -1,0 +1,84 @@
+"""How unlike a person's support a window is. Every method's "unknown" rests on this.
+
+Windows are reduced to a coarse outline (posture, and how much movement there is at several time scales), in fixed
+units, so no population is needed. With `d` the squared distance to the activity that the method chose,
+
+    strangeness = mean(log d to its centre, log d to its nearest window) - 0.3 log (its own spread)
+
+and much more if the window fits some activity far better with the sensor upside down, or is motionless when
+the chosen activity never was.
+"""
+
+import numpy as np
+
+from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.features import short_series
+from kinetune_ml.layout import Layout, MotionSensor
+
+_FLOOR = 0.03
+_SPREAD_SHARE = 0.3
+_POSTURE_WEIGHT = 4
+#: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
+_FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
+_FLIP_MARGIN, _FLIP_WEIGHT = 1.5, 10
+#: Motionless is a variance under this, in g^2, and under a tenth of the activity's least.
+_MOTIONLESS = 0.01**2
+
+
+def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
+    """What a personal model keeps of its support, to judge strangeness by."""
+    points = outline_points(windows, layout)
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    shares = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
+    centres = shares @ points
+    offsets = np.square(points - centres[labels]).sum(axis=1)
+    flipped = []
+    is_motion = isinstance(layout.sensor, MotionSensor)
+    if is_motion:
+        typical = np.where(members, offsets, np.inf).argmin(axis=1)
+        signs = np.tile(_FLIPS, layout.sensor.width // 3)
+        turned = windows[typical] @ (signs[:, None, None] * np.eye(layout.sensor.width, dtype=np.float32))
+        flipped = [outline_points(turned.reshape(-1, *windows.shape[1:]), layout)]
+    landmarks = np.concatenate([centres, points, *flipped], dtype=np.float32)
+    return {
+        "landmarks": np.ascontiguousarray(landmarks.T),
+        "landmark_norms": np.vecdot(landmarks, landmarks) + _FLOOR,
+        "not_member": np.where(members, 0, np.inf).astype(np.float32),
+        "allowance": _SPREAD_SHARE * np.log(shares @ offsets + _FLOOR),
+        "motionless": np.minimum(
+            np.where(members, _variance(windows), np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS
+        ),
+    }
+
+
+def strangeness(memory: Weights, windows: Array, chosen: Array, layout: Layout) -> Array:
+    """One number for each window, given the activity chosen for it."""
+    if "landmarks" not in memory:
+        return np.full(len(windows), -np.inf)
+    points, (activities, support) = outline_points(windows, layout), memory["not_member"].shape
+    squares = np.vecdot(points, points)[:, None] - 2 * points @ memory["landmarks"] + memory["landmark_norms"]
+    logs = np.log(np.maximum(squares, _FLOOR))
+    to_centre = logs[np.arange(len(logs)), chosen]
+    to_nearest = (logs[:, activities : activities + support] + memory["not_member"][chosen]).min(axis=1)
+    to_flipped = logs[:, activities + support :].min(axis=1, initial=np.inf)
+    upside_down = np.maximum(to_centre - to_flipped - _FLIP_MARGIN, 0)
+    at_rest = _variance(windows) < memory["motionless"][chosen]
+    return (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _FLIP_WEIGHT * (upside_down + at_rest)
+
+
+def _variance(windows: Array) -> Array:
+    """Of the first three channels, about their first sample; a few steps are enough to tell rest."""
+    moved = (windows[:, 1::8, :3] - windows[:, :1, :3]).reshape(len(windows), -1)
+    return np.vecdot(moved, moved) / (2 * max(1, moved.shape[1]))
+
+
+def outline_points(windows: Array, layout: Layout) -> Array:
+    if isinstance(layout.sensor, MotionSensor):
+        # Imported here, so that importing the library does not load numba.
+        from kinetune_ml.motion.features import outline
+
+        return outline(windows, layout, _POSTURE_WEIGHT)
+    frames = short_series(windows, layout, frame_side=8)
+    mean, spread = frames.mean(axis=1), frames.std(axis=1)
+    # A frame's units are the device's own, so both are taken relative to the window's size.
+    return 8 * np.hstack([mean, spread]) / (np.linalg.norm(mean, axis=1, keepdims=True) + 1e-6)
