@@ -34,7 +34,7 @@ def read_table(path: Path, rate_hz: float | None = None) -> Table:
     Where a header names x, y and z columns, those are the samples, and other columns are left out.
     """
     try:
-        return _parse(path.read_text(encoding="utf-8-sig", errors="replace"), rate_hz)
+        return _parse(path.read_text(encoding="utf-8-sig", errors="replace").replace("\N{MINUS SIGN}", "-"), rate_hz)
     except InputError as error:
         raise InputError(error.code, f"{path}: {error}") from None
 
@@ -84,8 +84,13 @@ def _frame(text: str) -> tuple[pd.DataFrame, list[str] | None]:
         raise InputError("ragged_rows", "Its rows do not all have the same number of cells.") from None
     frame = frame.dropna(how="all").dropna(axis=1, how="all")
     above = [row for row in rows[:first] if any(row)]
-    is_header = above and len(above[-1]) > frame.columns.max() and sum(map(bool, above[-1])) >= 3
-    return frame, [name.lower() for name in above[-1]] if is_header else None
+    headers = [
+        [name.lower() for name in row] for row in above if len(row) > frame.columns.max() and sum(map(bool, row)) >= 3
+    ]
+    if len(headers) > 1 and not _signal_columns(headers[-1], list(frame.columns)):
+        # The last is a row of units under the names.
+        return frame, [f"{name} ({unit})" for name, unit in zip(*headers[-2:], strict=False)]
+    return frame, headers[-1] if headers else None
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -57,3 +57,9 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cause
     (tmp_path / "bad.csv").write_text(text)
     with pytest.raises(InputError, match=f"bad.csv.*{cause}"):
         read_table(tmp_path / "bad.csv")
+
+
+def test_a_row_of_units_under_the_header_is_read(tmp_path):
+    (tmp_path / "units.csv").write_text("time,x,y,z\nms,g,g,g\n0,0,0,\N{MINUS SIGN}1\n20,0,0,1\n", encoding="utf-8")
+    signal = read_table(tmp_path / "units.csv").signal
+    assert (signal.rate_hz, signal.samples[0, 2]) == (50, -1)

@@ -11,6 +11,7 @@ from kinetune_ml.methods.contract import Model
 
 METHODS = {
     "ridge": "kinetune_ml.methods.ridge:Ridge",
+    "proto": "kinetune_ml.methods.proto:Proto",
     "maml": "kinetune_ml.methods.maml:Maml",
     "relation": "kinetune_ml.methods.relation:Relation",
     "matching": "kinetune_ml.methods.matching:Matching",
@@ -18,7 +19,7 @@ METHODS = {
     "dtw": "kinetune_ml.methods.dtw:Dtw",
     "features": "kinetune_ml.methods.handcrafted:Handcrafted",
 }
-DEFAULT_METHODS = {"motion": "ridge", "frames": "maml"}
+DEFAULT_METHODS = {"motion": "ridge", "frames": "proto"}
 #: What a cohort starts with, before anything is trained: a method that needs no population.
 FIRST_METHODS = {"motion": "ridge", "frames": "dtw"}
 

@@ -223,6 +223,17 @@ class Model(ABC, Generic[OptionsT]):
         return f"<{self.name} model of {len(self.activities)} activities>"
 
 
+def population_scores(scores: Array, known: Array) -> Array:
+    """The population's scores (n, its activities) for a person's activities, given their `Model.positions`.
+
+    The population cannot judge an activity that it never did, so that one ties with its favourite.
+    """
+    if (known < 0).all():
+        return np.zeros((len(scores), len(known)))
+    own = scores[:, known]
+    return np.where(known >= 0, own, own.max(axis=1, keepdims=True, where=known >= 0, initial=-np.inf))
+
+
 def _require_converged(weights: Weights) -> Weights:
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("diverged", "Learning diverged. Train with a lower learning rate.")

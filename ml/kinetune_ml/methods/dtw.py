@@ -21,7 +21,7 @@ from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.features import short_series
 from kinetune_ml.layout import Frozen
 from kinetune_ml.linear_svm import fit_svm, svm_margins
-from kinetune_ml.methods.contract import Model, Support, Training
+from kinetune_ml.methods.contract import Model, Support, Training, population_scores
 from kinetune_ml.population import Population
 from kinetune_ml.warping import kernel, templates
 from kinetune_ml.warping.distances import TemplateBank
@@ -95,10 +95,10 @@ class Dtw(Model[DtwOptions]):
     def _score(self, personal: Weights, windows: Array) -> Array:
         series, known = short_series(windows, self.layout), personal["known"]
         scores = np.zeros((len(series), len(known)))
-        if (known >= 0).any():
-            margins = svm_margins(self.weights, _features(self._distances(series, self._bank)))[:, known]
-            # The population cannot judge an activity that it never did, so that one ties with its favourite.
-            scores += np.where(known >= 0, margins, margins[:, known >= 0].max(axis=1, keepdims=True))
+        if self.activities:
+            scores += population_scores(
+                svm_margins(self.weights, _features(self._distances(series, self._bank))), known
+            )
         if len(personal["labels"]):
             distances = self._distances(series, TemplateBank(personal["templates"]))
             starts = np.flatnonzero(np.diff(personal["labels"], prepend=-1))

@@ -11,7 +11,7 @@ from torch import Tensor
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.methods.contract import Model, Support, Training
 from kinetune_ml.networks import conv_maml, fast_maml
-from kinetune_ml.networks.encoders import EncoderName
+from kinetune_ml.networks.encoders import EncoderOptions
 from kinetune_ml.networks.fast_maml import PARAMETERS
 from kinetune_ml.networks.inputs import ImageTable, images_of
 from kinetune_ml.tasks import PersonTask, TaskOptions
@@ -19,9 +19,7 @@ from kinetune_ml.tasks import PersonTask, TaskOptions
 _FORMS = {"dense": fast_maml, "conv": conv_maml}
 
 
-class MamlOptions(TaskOptions):
-    encoder: EncoderName = "dense"
-    hidden: int = Field(default=1200, ge=1, le=4096, description="The width of the dense encoder.")
+class MamlOptions(EncoderOptions, TaskOptions):
     epochs: int = Field(default=100, ge=1, le=100_000)
     tasks_per_epoch: int = Field(default=32, ge=1, le=128)
     learning_rate: float = Field(default=0.001, gt=0, le=1)

@@ -10,12 +10,12 @@ from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.methods.contract import Support
-from kinetune_ml.networks.encoders import ImageShape, make_encoder
+from kinetune_ml.networks.encoders import EncoderOptions, ImageShape, make_encoder
 from kinetune_ml.networks.inputs import ImageTable
 from kinetune_ml.networks.neural_model import Losses, NeuralModel, NeuralOptions
 
 
-class SupervisedOptions(NeuralOptions):
+class SupervisedOptions(NeuralOptions, EncoderOptions):
     batch_size: int = Field(default=128, ge=4, le=4096)
 
 

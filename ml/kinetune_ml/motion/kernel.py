@@ -64,7 +64,7 @@ def _convolve(x: Array, dilation: int, taps: Array, margin: int, out: Array) -> 
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _share_above(values: Array, level: float) -> float:
+def _share_above(values: Array, level: float) -> np.float32:
     count = np.float32(0)
     for t in range(len(values)):
         count += np.float32(1) if values[t] > level else np.float32(0)

@@ -2,12 +2,20 @@
 
 from typing import Literal
 
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
+
+from kinetune_ml.layout import Frozen
 
 EncoderName = Literal["dense", "conv"]
 ImageShape = tuple[int, int]
 CONV_CHANNELS = 64
+
+
+class EncoderOptions(Frozen):
+    encoder: EncoderName = "dense"
+    hidden: int = Field(default=1200, ge=1, le=4096, description="The width of the dense encoder.")
 
 
 def conv_padding(image: ImageShape) -> ImageShape:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.methods.contract import Support
-from kinetune_ml.networks.encoders import ImageShape, make_encoder
+from kinetune_ml.networks.encoders import EncoderOptions, ImageShape, make_encoder
 from kinetune_ml.networks.inputs import ImageTable
 from kinetune_ml.networks.neural_model import Losses, NeuralModel, NeuralOptions
 from kinetune_ml.tasks import PersonTask, TaskOptions
@@ -19,7 +19,7 @@ from kinetune_ml.tasks import PersonTask, TaskOptions
 _HELD_OUT_TASKS = 8
 
 
-class EpisodicOptions(NeuralOptions, TaskOptions):
+class EpisodicOptions(NeuralOptions, EncoderOptions, TaskOptions):
     tasks_per_epoch: int = Field(default=1, ge=1, le=10_000)
 
 
@@ -48,7 +48,7 @@ class Comparer(nn.Module, ABC):
         rows, size = np.concatenate([task.support, task.queries]), len(task.support)
         labels = table.labels_at(rows).unique(return_inverse=True)[1]
         support, queries = self.encoder(table.images[torch.from_numpy(rows)]).split([size, len(task.queries)])
-        return self.loss(self.compare(queries, self.summarise(support, _shares(labels[:size]))), labels[size:])
+        return self.loss(self.compare(queries, self.summarise(support, activity_shares(labels[:size]))), labels[size:])
 
 
 class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
@@ -67,7 +67,7 @@ class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
 
     def _personalise(self, support: Support) -> Weights:
         embeddings = self.network.encoder(self.images(support.windows))
-        summary = self.network.summarise(embeddings, _shares(torch.from_numpy(support.labels)))
+        summary = self.network.summarise(embeddings, activity_shares(torch.from_numpy(support.labels)))
         return {name: part.contiguous().numpy() for name, part in summary.items()}
 
     def _score(self, personal: Weights, windows: Array) -> Array:
@@ -78,6 +78,6 @@ class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
             return torch.cat([self.network.compare(self.network.encoder(batch), summary) for batch in batches]).numpy()
 
 
-def _shares(labels: Tensor) -> Tensor:
+def activity_shares(labels: Tensor) -> Tensor:
     members = functional.one_hot(labels).T.float()
     return members / members.sum(1, keepdim=True)

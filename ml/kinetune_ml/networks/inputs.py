@@ -1,5 +1,6 @@
 """Windows as the tensors that the paper's networks read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,9 @@ from kinetune_ml.features import window_images
 from kinetune_ml.layout import FrameSensor, Layout
 from kinetune_ml.population import Population
 
+#: Turns windows into what a network reads.
+Inputs = Callable[[Array, Layout], Array]
+
 
 def training_device() -> torch.device:
     """Training uses CUDA where there is one. Personalising and predicting are small, and stay on the CPU."""
@@ -21,6 +25,7 @@ def training_device() -> torch.device:
 class ImageTable:
     """A population's images (n, height, width), with each one's activity and person as numbers."""
 
+    layout: Layout
     images: Tensor
     labels: Array
     people: Array
@@ -28,16 +33,16 @@ class ImageTable:
     preprocessing: Weights
 
     @classmethod
-    def of(cls, population: Population) -> "ImageTable":
+    def of(cls, population: Population, inputs: Inputs = window_images) -> "ImageTable":
         layout = population.layout
-        parts = [(window_images(own.values, layout), own.labels(population.activities)) for own in population]
+        parts = [(inputs(own.values, layout), own.labels(population.activities)) for own in population]
         images, labels = map(np.concatenate, zip(*parts, strict=True))
         people = np.repeat(np.arange(len(parts)), [len(own) for own, _ in parts])
         # Motion comes in fixed units. A frame's are the device's own, so its range is learned.
         scale = 1 / max(np.abs(images).max(), 1e-6) if isinstance(layout.sensor, FrameSensor) else 1
         images *= scale
         preprocessing = {"input_scale": np.array(scale, np.float32)}
-        return cls(torch.from_numpy(images).to(training_device()), labels, people, preprocessing)
+        return cls(layout, torch.from_numpy(images).to(training_device()), labels, people, preprocessing)
 
     def hold_out(self, every: int, rng: np.random.Generator) -> "tuple[ImageTable, ImageTable | None]":
         """The table without one in `every` of its people, and those people, if there are enough to spare.
@@ -61,5 +66,5 @@ class ImageTable:
         return torch.from_numpy(self.labels[rows]).to(self.images.device)
 
 
-def images_of(windows: Array, layout: Layout, weights: Weights) -> Array:
-    return window_images(windows, layout) * weights["input_scale"]
+def images_of(windows: Array, layout: Layout, weights: Weights, inputs: Inputs = window_images) -> Array:
+    return inputs(windows, layout) * weights["input_scale"]

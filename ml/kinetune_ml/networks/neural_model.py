@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import inf
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -16,7 +16,6 @@ from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features import window_images
 from kinetune_ml.layout import Frozen, Layout
 from kinetune_ml.methods.contract import Model, Training
-from kinetune_ml.networks.encoders import EncoderName, ImageShape
 from kinetune_ml.networks.inputs import ImageTable, images_of
 
 #: One in this many training people is held out, to stop on.
@@ -26,8 +25,6 @@ _building = Lock()
 
 
 class NeuralOptions(Frozen):
-    encoder: EncoderName = "dense"
-    hidden: int = Field(default=1200, ge=1, le=4096, description="The width of the dense encoder.")
     epochs: int = Field(default=20, ge=1, le=100_000)
     learning_rate: float = Field(default=0.001, gt=0, le=1)
     check_every: int = Field(default=1, ge=1, description="Epochs between checks on held-out training people.")
@@ -40,9 +37,16 @@ Losses = Callable[[], Iterator[Tensor]]
 
 
 class NeuralModel(Model[OptionsT], Generic[OptionsT]):
+    #: Whether the learning rate falls to zero over the epochs, along a cosine.
+    anneals: ClassVar[bool] = False
+
+    @staticmethod
+    def _inputs(windows: Array, layout: Layout) -> Array:
+        return window_images(windows, layout)
+
     @classmethod
     @abstractmethod
-    def _build(cls, options: OptionsT, image: ImageShape, activities: int) -> nn.Module: ...
+    def _build(cls, options: OptionsT, image: Any, activities: int) -> nn.Module: ...
 
     @classmethod
     @abstractmethod
@@ -57,10 +61,11 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
     @classmethod
     def _train(cls, training: Training[OptionsT]) -> Weights:
         options, population = training.options, training.population
-        table = ImageTable.of(population)
+        table = ImageTable.of(population, cls._inputs)
         network = cls._seeded(options, population.layout, len(population.activities), training.seed)
         network.to(table.images.device)
         optimiser = torch.optim.Adam(network.parameters(), options.learning_rate, fused=True)
+        schedule = cls.anneals and torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, options.epochs)
         learn_from, held_out = table.hold_out(_HELD_OUT_EVERY if options.patience else 0, training.rng)
         losses = cls._losses(network, options, learn_from, training.rng)
         held_out_losses = held_out and cls._held_out_losses(network, options, held_out, training.rng)
@@ -77,6 +82,8 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
+            if schedule:
+                schedule.step()
             training.report(epoch, options.epochs, weights)
             if held_out_losses and (epoch % options.check_every == 0 or epoch == options.epochs):
                 network.eval()
@@ -93,7 +100,7 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
         blank = np.zeros((1, layout.window_samples, layout.sensor.width), np.float32)
         with _building, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            return cls._build(options, window_images(blank, layout).shape[1:], activities)
+            return cls._build(options, cls._inputs(blank, layout).shape[1:], activities)
 
     @cached_property
     def network(self) -> Any:
@@ -104,4 +111,4 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
         return network.eval().requires_grad_(False)
 
     def images(self, windows: Array) -> Tensor:
-        return torch.from_numpy(images_of(windows, self.layout, self.weights))
+        return torch.from_numpy(images_of(windows, self.layout, self.weights, self._inputs))
