@@ -17,6 +17,7 @@ from kinetune_core import schema_version
 from kinetune_core.database import Database
 from kinetune_core.jobs.schemas import QUEUES
 from kinetune_core.logs import configure_logging
+from kinetune_core.model_cache import ModelCache
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Token
 from kinetune_core.tokens import service as tokens
@@ -75,6 +76,8 @@ def _open(settings: Settings) -> Database:
     configure_logging(settings)
     database = Database(settings)
     schema_version.prepare(database)
+    # Before any child starts, so that on first use the kernels are compiled once and not by each process.
+    ModelCache(database, settings.cache_mb).warm()
     return database
 
 
