@@ -1,6 +1,6 @@
 """How a method holds up in use, on six motion sets in 5 folds, as a Markdown table of percentages.
 
-python -m benchmarks.in_the_home DATA_DIR [METHOD]
+python -m benchmarks.in_the_home DATA_DIR [METHOD [SET ...]]
 """
 
 import sys
@@ -21,6 +21,8 @@ HALF_TURNS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1]], np.float32)
 
 
 def error(personal, queries):
+    if not len(queries):
+        return np.nan
     said = personal.predict_windows(queries.values).likeliest
     return 1 - recall_score(queries.activity, said, labels=queries.activities, average="macro")
 
@@ -100,17 +102,17 @@ def figures(dataset, method):
         left_out = population.activities[number * len(population.activities) // 5]
         for name, value in unknown_figures(fold, method, left_out).items():
             rows[name].append(value)
-    return {name: fmean(own) for name, own in rows.items()} | {
+    return {name: np.nanmean(own) for name, own in rows.items()} | {
         "Calibration error": calibration_error(confidence, is_right)
     }
 
 
-def main(data, method="ridge"):
-    columns = []
-    for name in SETS:
+def main(data, method="ridge", *sets):
+    sets, columns = sets or SETS, []
+    for name in sets:
         columns.append(figures(load_dataset(name, data), method))
         print(name, {row: round(value, 3) for row, value in columns[-1].items()}, file=sys.stderr, flush=True)
-    print(f"| | {' | '.join(SETS)} | Mean |\n{'|---' * (len(SETS) + 2)}|")
+    print(f"| | {' | '.join(sets)} | Mean |\n{'|---' * (len(sets) + 2)}|")
     for row in columns[0]:
         values = [100 * column[row] for column in columns]
         print(f"| {row} | {' | '.join(f'{value:.1f}' for value in values)} | **{fmean(values):.1f}** |")
