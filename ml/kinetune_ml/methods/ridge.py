@@ -17,7 +17,7 @@ from dataclasses import asdict
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import blas, lapack, solve
+from scipy.linalg import blas, lapack
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.layout import Frozen, Layout, MotionSensor
@@ -101,7 +101,8 @@ class Ridge(Model[RidgeOptions]):
             weight = np.outer([options.original_weight, *[8 / copies] * copies], counts.mean() / counts[support.labels])
             kernel[np.diag_indices(len(rows))] += options.noise * (kernel.diagonal().mean() + 1) / weight.ravel()
             targets = _targets(np.resize(support.labels, len(rows)), len(known), len(self.activities) or len(known))
-            prior = prior + spread.T @ solve(kernel, targets - rows @ prior, assume_a="pos", check_finite=False)
+            # SciPy has a BLAS of its own, whose threads would fight NumPy's for the cores.
+            prior = prior + spread.T @ np.linalg.solve(kernel, targets - rows @ prior)
 
         folded = (prior * weights["scale"][:, None]).astype(np.float32)
         return own | {"turn": turn, "weight": folded, "bias": -weights["centre"] @ folded}
