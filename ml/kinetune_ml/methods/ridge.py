@@ -12,7 +12,7 @@ where `S` holds the support windows and varied copies of them. With no populatio
 Everyone's signals are first turned to the way that the population usually wears the sensor.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -62,7 +62,7 @@ class Ridge(Model[RidgeOptions]):
 
         size = len(weights["centre"])
         gram, sums, total = np.zeros((size, size), np.float32, order="F"), np.zeros((size, count)), 0
-        for number, (windows, labels) in enumerate(_people(population, options.max_windows)):
+        for number, (windows, labels) in enumerate(_people(population, population.people, options.max_windows)):
             windows = windows @ _turn(windows, labels, count, usual, sensor, options)
             rows = _standardised(_with_copies(windows, options.copies, sensor, options, rng, speed=0.2), weights)
             gram = blas.ssyrk(1, rows.T, 1, gram, lower=True, overwrite_c=True)
@@ -123,8 +123,8 @@ def _sensor(layout: Layout) -> MotionSensor:
     return layout.sensor
 
 
-def _people(population: Population, most: int) -> Iterator[tuple[Array, Array]]:
-    for own in population:
+def _people(population: Population, people: Iterable[str], most: int) -> Iterator[tuple[Array, Array]]:
+    for own in map(population.load, people):
         own = own.thinned(most)
         yield at_feature_rate(own.values, population.layout), own.labels(population.activities)
 
@@ -134,10 +134,8 @@ def _survey(population: Population, options: RidgeOptions, rng: np.random.Genera
     sensor, activities = _sensor(population.layout), population.activities
     people = rng.permutation(population.people)[:_SURVEYED_PEOPLE].tolist()
     moments, samples = [], []
-    for own in map(population.load, people):
-        own = own.thinned(options.max_windows)
-        windows = at_feature_rate(own.values, population.layout)
-        moments.append(Moments.of(windows, own.labels(activities), len(activities), sensor))
+    for windows, labels in _people(population, people, options.max_windows):
+        moments.append(Moments.of(windows, labels, len(activities), sensor))
         samples.append(rng.permutation(windows)[: _SURVEYED_WINDOWS // len(people)].copy())
     usual = usual_wearing(moments)
     if options.align:
