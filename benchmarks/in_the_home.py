@@ -13,6 +13,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 
 import kinetune_ml as ml
 from kinetune_ml.datasets import load_dataset
+from kinetune_ml.datasets.spar import read_spar
 from kinetune_ml.evaluation import protocols
 from kinetune_ml.evaluation.folds import make_folds, splits
 
@@ -107,10 +108,28 @@ def figures(dataset, method):
     }
 
 
+def other_arm_error(method):
+    """SPAR's people, enrolled with the watch on the right wrist and then exercising the left arm."""
+    left, errors = read_spar("left").without_gyroscopes().population(), []
+    for fold in make_folds(load_dataset("spar", gyroscope=False).population(), 5):
+        model = ml.train(fold.train, method, calibrate=False)
+        for person, split in splits(fold.test, protocols.enrolment, 5, 0):
+            again = protocols.enrolment(left.load(person), left.layout, 5, None)
+            pairs = (split.support, left.load(person)), (again.support, again.queries)
+            errors.append([error(model.personalise(support), queries) for support, queries in pairs])
+    return np.mean(errors, axis=0)
+
+
 def main(data, method="ridge", *sets):
-    sets, columns = sets or SETS, []
+    show_table(sets or SETS, lambda name: figures(load_dataset(name, data), method))
+    as_enrolled, enrolled_again = other_arm_error(method)
+    print(f"\nError on SPAR's other arm: {as_enrolled:.1%}, and {enrolled_again:.1%} once that arm is enrolled.")
+
+
+def show_table(sets, figures_of):
+    columns = []
     for name in sets:
-        columns.append(figures(load_dataset(name, data), method))
+        columns.append(figures_of(name))
         print(name, {row: round(value, 3) for row, value in columns[-1].items()}, file=sys.stderr, flush=True)
     print(f"| | {' | '.join(sets)} | Mean |\n{'|---' * (len(sets) + 2)}|")
     for row in columns[0]:

@@ -5,8 +5,8 @@ units, so no population is needed. With `d` the squared distance to the activity
 
     strangeness = mean(log d to its centre, log d to its nearest window) - 0.3 log (its own spread)
 
-and much more if the window fits some activity far better with the sensor upside down, or is motionless when
-the chosen activity never was.
+and much more if the window fits the support far better with the sensor upside down, or is motionless when
+the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts half.
 """
 
 import numpy as np
@@ -18,9 +18,11 @@ from kinetune_ml.layout import Layout, MotionSensor
 _FLOOR = 0.03
 _SPREAD_SHARE = 0.3
 _POSTURE_WEIGHT = 4
+_LEVEL, _SHARE_BESIDE_DOUBT = 1.2, 0.5
 #: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
 _FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
-_FLIP_MARGIN, _FLIP_WEIGHT = 1.5, 10
+_FLIP_MARGIN, _FLIP_WEIGHT = 0.5, 3
+_REST_WEIGHT = 10
 #: Motionless is a variance under this, in g^2, and under a tenth of the activity's least.
 _MOTIONLESS = 0.01**2
 
@@ -51,7 +53,7 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
     }
 
 
-def strangeness(memory: Weights, windows: Array, chosen: Array, layout: Layout) -> Array:
+def strangeness(memory: Weights, windows: Array, chosen: Array, doubt: Array | None, layout: Layout) -> Array:
     """One number for each window, given the activity chosen for it."""
     if "landmarks" not in memory:
         return np.full(len(windows), -np.inf)
@@ -61,9 +63,12 @@ def strangeness(memory: Weights, windows: Array, chosen: Array, layout: Layout) 
     to_centre = logs[np.arange(len(logs)), chosen]
     to_nearest = (logs[:, activities : activities + support] + memory["not_member"][chosen]).min(axis=1)
     to_flipped = logs[:, activities + support :].min(axis=1, initial=np.inf)
-    upside_down = np.maximum(to_centre - to_flipped - _FLIP_MARGIN, 0)
+    upside_down = np.maximum(logs[:, : activities + support].min(axis=1) - to_flipped - _FLIP_MARGIN, 0)
     at_rest = _variance(windows) < memory["motionless"][chosen]
-    return (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _FLIP_WEIGHT * (upside_down + at_rest)
+    distance = (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _LEVEL
+    if doubt is not None:
+        distance = doubt + _SHARE_BESIDE_DOUBT * distance
+    return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest
 
 
 def _variance(windows: Array) -> Array:

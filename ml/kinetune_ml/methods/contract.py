@@ -115,9 +115,9 @@ class Model(ABC, Generic[OptionsT]):
     def _score(self, personal: Weights, windows: Array) -> Array:
         """Logits (n, the person's activities). A row must depend on its own window alone."""
 
-    def _doubt(self, logits: Array) -> Array:
-        """Optional: from 0 to about 1, how much a window's logits by themselves suggest none of the activities."""
-        return np.full(len(logits), 0.4)
+    def _score_and_doubt(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
+        """Optional: with the logits, the method's own evidence of an unknown window, on the scale of `strangeness`."""
+        return self._score(personal, windows), None
 
     def _templates(self, personal: Weights | None, activities: tuple[str, ...]) -> list[Template]:
         """Optional: the person's templates or, without `personal`, the population's."""

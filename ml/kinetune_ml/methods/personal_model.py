@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from kinetune_ml.methods.contract import Model
 
 _BATCH_WINDOWS = 256
-_DOUBT_WEIGHT = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,10 +52,8 @@ class PersonalModel:
 
     def judge(self, windows: Array) -> tuple[Array, Array]:
         """Checked windows' logits and strangeness, before calibration."""
-        model = self.model
-        logits = model._score(self.weights, windows)
-        unlike = strangeness(self.weights, windows, logits.argmax(axis=1), model.layout)
-        return logits, unlike + _DOUBT_WEIGHT * model._doubt(logits)
+        logits, doubt = self.model._score_and_doubt(self.weights, windows)
+        return logits, strangeness(self.weights, windows, logits.argmax(axis=1), doubt, self.model.layout)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]

@@ -6,18 +6,21 @@ With standardised features `Z` and targets `Y` (one-hot, less 1/C), the populati
 
 from sums alone, so people are streamed. Enrolment treats `(W, P)` as a Gaussian prior:
 
-    W + P S' (S P S' + noise)^-1 (Ys - S W)
+    V + P S' (S P S' + noise)^-1 (Ys - S V)        V = W / 2
 
-where `S` holds the support windows and varied copies of them. With no population, `W = 0` and `P = I`.
-Everyone's signals are first turned to the way that the population usually wears the sensor.
+where `S` holds the support windows and varied copies of them. `W` is fitted with a smaller penalty than `P`, and
+then halved, since it fits the population's own people far better than it will a stranger. With no population,
+`W = 0` and `P = I`. Everyone's signals are first turned to the way that the population usually wears the sensor.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from pydantic import Field
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.layout import Frozen, Layout, MotionSensor
@@ -30,12 +33,35 @@ from kinetune_ml.population import Population
 #: Biases, scales and the usual way of wearing are read from this many people, and this many windows.
 _SURVEYED_PEOPLE, _SURVEYED_WINDOWS = 40, 600
 #: Rows of `S`. Enrolment is cubic in them.
-_SUPPORT_ROWS = 460
+_SUPPORT_ROWS = 480
 _SHARPNESS = 8
+#: The space in which doubt measures distances, and how many people-and-activities it is found from.
+_SPACE_SIZE, _MOST_CENTRES = 20, 300
+_STRENGTH_WEIGHT, _DOUBT_LEVEL = 8.3, 5
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A `Variation`, whose `turn` is a share of the most degrees, and the weight of a support copy made so."""
+
+    turn: float = 1
+    speed: float = 0
+    size: float = 0
+    part: float = 1
+    weight: float = 1
+
+
+_HALF, _NEAR_HALF = _Copy(speed=0.1, size=0.3, part=0.5), _Copy(turn=0.25, part=0.5, weight=2.5)
+_POPULATION_COPIES = (_Copy(), _Copy(speed=0.2, size=0.3), _Copy(speed=0.2, size=0.3))
+_SUPPORT_COPIES = (_Copy(), _HALF, _NEAR_HALF, _HALF, _Copy(speed=0.2, size=0.3), _HALF)
 
 
 class RidgeOptions(Frozen):
-    penalty: float = Field(default=0.15, gt=0, le=1000)
+    penalty: float = Field(default=0.12, ge=0.001, le=1000)
+    prior_penalty: float = Field(default=0.03, ge=0.001, le=1000)
+    prior_share: float = Field(
+        default=0.5, ge=0, le=1, description="Of the population's fit, that a person starts from."
+    )
     noise: float = Field(default=2.0, gt=0, le=1000, description="How loosely the copies of the support are fitted.")
     original_weight: float = Field(default=12, gt=0, le=1000, description="Of a support window, against a copy.")
     degrees: float = Field(default=42, ge=0, le=180, description="The most that a copy is turned.")
@@ -60,22 +86,25 @@ class Ridge(Model[RidgeOptions]):
         usual, sample = _survey(population, options, rng)
         weights = usual | _fit_features(sample, sensor, options, rng)
 
-        size = len(weights["centre"])
-        gram, sums, total = np.zeros((size, size), np.float32, order="F"), np.zeros((size, count)), 0
+        size, total = len(weights["centre"]), 0
+        gram, sums, centres = np.zeros((size, size), np.float32), np.zeros((size, count), np.float32), []
         for number, (windows, labels) in enumerate(_people(population, population.people, options.max_windows)):
             windows = windows @ _turn(windows, labels, count, usual, sensor, options)
-            rows = _standardised(_with_copies(windows, options.copies, sensor, options, rng, speed=0.2), weights)
-            gram = blas.ssyrk(1, rows.T, 1, gram, lower=True, overwrite_c=True)
-            sums += rows.T @ _targets(np.resize(labels, len(rows)), count, count)
+            copies = _copies(windows, options.copies, _POPULATION_COPIES, sensor, options, rng)
+            rows, labels = _standardised(copies, weights), np.resize(labels, len(copies))
+            gram += rows.T @ rows
+            sums += rows.T @ _targets(labels, count, count)
             total += len(rows)
+            if len(centres) < _MOST_CENTRES:
+                centres.extend(_centres(rows, labels))
             training.report(number + 1, len(population) + 1, None)
 
         gram /= total
-        gram[np.diag_indices(size)] += options.penalty
-        factor, _ = lapack.spotrf(gram, lower=True, overwrite_a=True)
-        lower, _ = lapack.spotri(factor, lower=True, overwrite_c=True)
+        prior = lapack.spotrs(_factor(gram, options.prior_penalty), sums / total, lower=True)[0]
+        lower, _ = lapack.spotri(_factor(gram, options.penalty), lower=True, overwrite_c=True)
         covariance = np.ascontiguousarray(lower.T + np.tril(lower, -1))
-        weights |= {"covariance": covariance, "prior": covariance @ (sums / total).astype(np.float32)}
+        space = _activity_space(np.array(centres), covariance)
+        weights |= {"covariance": covariance, "prior": np.ascontiguousarray(prior), "space": space}
         training.report(1, 1, lambda: weights)
         return weights
 
@@ -84,38 +113,48 @@ class Ridge(Model[RidgeOptions]):
         windows, known = at_feature_rate(support.windows, self.layout), self.positions(support.activities)
         if self.weights:
             own, weights = {}, self.weights
-            turn = _turn(windows, known[support.labels], len(self.activities), weights, sensor, options)
-            prior = np.where(known >= 0, weights["prior"][:, known], 0)
+            own["turn"] = _turn(windows, known[support.labels], len(self.activities), weights, sensor, options)
+            fitted = np.where(known >= 0, weights["prior"][:, known], 0)
         else:
             own = weights = _fit_features(windows, sensor, options, rng)
-            turn = np.eye(sensor.width, dtype=np.float32)
-            prior = np.zeros((len(weights["centre"]), len(known)), np.float32)
+            own["turn"] = np.eye(sensor.width, dtype=np.float32)
+            fitted = np.zeros((len(weights["centre"]), len(known)), np.float32)
 
         if len(windows):
-            copies = int(np.clip(_SUPPORT_ROWS // len(windows) - 1, 3, 30))
-            rows = _standardised(_with_copies(windows @ turn, copies, sensor, options, rng, speed=0.1), weights)
-            spread = rows @ weights["covariance"] if self.weights else rows
-            kernel = spread @ rows.T
-            # An activity's windows weigh the same together, however many they are.
-            counts = np.bincount(support.labels)
-            weight = np.outer([options.original_weight, *[8 / copies] * copies], counts.mean() / counts[support.labels])
-            kernel[np.diag_indices(len(rows))] += options.noise * (kernel.diagonal().mean() + 1) / weight.ravel()
-            targets = _targets(np.resize(support.labels, len(rows)), len(known), len(self.activities) or len(known))
-            # SciPy has a BLAS of its own, whose threads would fight NumPy's for the cores.
-            prior = prior + spread.T @ np.linalg.solve(kernel, targets - rows @ prior)
+            count = int(np.clip(_SUPPORT_ROWS // len(windows) - 1, 4, 33))
+            rows = _standardised(_copies(windows @ own["turn"], count, _SUPPORT_COPIES, sensor, options, rng), weights)
+            labels, prior = np.resize(support.labels, len(rows)), options.prior_share * fitted
+            fitted = self._updated(prior, rows, labels, _row_weights(support.labels, count, options))
+            if self.weights:
+                own["places"] = _centres(rows[: len(windows)], support.labels) @ weights["space"]
 
-        folded = (prior * weights["scale"][:, None]).astype(np.float32)
-        return own | {"turn": turn, "weight": folded, "bias": -weights["centre"] @ folded}
+        folded = (fitted * weights["scale"][:, None]).astype(np.float32)
+        return own | {"weight": folded, "bias": -weights["centre"] @ folded}
+
+    def _updated(self, prior: Array, rows: Array, labels: Array, row_weights: Array) -> Array:
+        spread = rows @ self.weights["covariance"] if self.weights else rows
+        kernel = spread @ rows.T
+        kernel[np.diag_indices(len(rows))] += self.options.noise * (kernel.diagonal().mean() + 1) / row_weights
+        targets = _targets(labels, prior.shape[1], len(self.activities) or prior.shape[1])
+        # SciPy has a BLAS of its own, whose threads would fight NumPy's for the cores.
+        return prior + spread.T @ np.linalg.solve(kernel, targets - rows @ prior)
 
     def _score(self, personal: Weights, windows: Array) -> Array:
-        extractor = Extractor.stored_in(self.weights or personal)
-        features = extractor(at_feature_rate(windows, self.layout) @ personal["turn"])
-        return _SHARPNESS * (features @ personal["weight"] + personal["bias"])
+        return self._score_and_doubt(personal, windows)[0]
 
-    def _doubt(self, logits: Array) -> Array:
-        """How far the regression's outputs are from any target."""
-        outputs = logits / _SHARPNESS + 1 / (len(self.activities) or logits.shape[1])
-        return np.sqrt(np.maximum(np.vecdot(outputs, outputs) - 2 * outputs.max(axis=1) + 1, 0))
+    def _score_and_doubt(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
+        """A window is in doubt if its best output is weak, and it lies far from that activity and the next nearest."""
+        weights = self.weights or personal
+        features = Extractor.stored_in(weights)(at_feature_rate(windows, self.layout) @ personal["turn"])
+        outputs = features @ personal["weight"] + personal["bias"]
+        if "places" not in personal:
+            return _SHARPNESS * outputs, None
+        at = ((features - weights["centre"]) * weights["scale"]) @ weights["space"]
+        logs = np.log(np.square(at[:, None] - personal["places"]).mean(axis=2) + 1e-3)
+        rows, chosen = np.arange(len(logs)), outputs.argmax(axis=1)
+        strength = outputs[rows, chosen] / (1 - 1 / len(self.activities))
+        distance = logs[rows, chosen] + np.sort(logs)[:, min(1, logs.shape[1] - 1)] / 2
+        return _SHARPNESS * outputs, _DOUBT_LEVEL + distance - _STRENGTH_WEIGHT * strength
 
 
 def _sensor(layout: Layout) -> MotionSensor:
@@ -152,20 +191,59 @@ def _turn(
 
 
 def _fit_features(sample: Array, sensor: MotionSensor, options: RidgeOptions, rng: np.random.Generator) -> Weights:
-    varied = _with_copies(sample, max(1, 120 // len(sample)), sensor, options, rng, speed=0.1)
+    varied = _copies(sample, max(1, 120 // len(sample)), _POPULATION_COPIES[::-1], sensor, options, rng)
     extractor = Extractor.fitted(varied[:: 1 + len(varied) // _SURVEYED_WINDOWS].copy(), sensor, rng)
     features = extractor(varied)
     return asdict(extractor) | {"centre": features.mean(axis=0), "scale": 1 / (features.std(axis=0) + 0.01)}
 
 
-def _with_copies(
-    windows: Array, copies: int, sensor: MotionSensor, options: RidgeOptions, rng: np.random.Generator, speed: float
+def _copies(
+    windows: Array,
+    count: int,
+    kinds: tuple[_Copy, ...],
+    sensor: MotionSensor,
+    options: RidgeOptions,
+    rng: np.random.Generator,
 ) -> Array:
-    """The windows, then each round of copies of them. A third of the copies are only turned."""
-    plain = np.tile(windows, (copies // 3, 1, 1))
-    changed = np.tile(windows, (copies - copies // 3, 1, 1))
-    parts = (plain, Variation(options.degrees)), (changed, Variation(options.degrees, speed, size=0.3))
-    return np.concatenate([windows, *(variation.apply(part, sensor, rng) for part, variation in parts if len(part))])
+    """The windows, then `count` rounds of copies of them."""
+    parts = [windows]
+    for kind, rounds in _rounds(count, kinds).items():
+        variation = Variation(kind.turn * options.degrees, kind.speed, kind.size, kind.part)
+        parts.append(variation.apply(np.tile(windows, (rounds, 1, 1)), sensor, rng))
+    return np.concatenate(parts)
+
+
+def _rounds(count: int, kinds: tuple[_Copy, ...]) -> Counter[_Copy]:
+    return Counter(islice(cycle(kinds), count))
+
+
+def _row_weights(labels: Array, count: int, options: RidgeOptions) -> Array:
+    """The copies of a window weigh the same together, however many they are. So do the windows of an activity."""
+    copies = np.array([kind.weight for kind in _rounds(count, _SUPPORT_COPIES).elements()])
+    counts = np.bincount(labels)
+    return np.outer([options.original_weight, *(12 * copies / copies.sum())], counts.mean() / counts[labels]).ravel()
+
+
+def _centres(rows: Array, labels: Array) -> Array:
+    members = labels == np.unique(labels)[:, None]
+    return (members / members.sum(axis=1, keepdims=True)).astype(np.float32) @ rows
+
+
+def _factor(gram: Array, penalty: float) -> Array:
+    penalised = gram.copy().T
+    penalised[np.diag_indices(len(gram))] += penalty
+    return lapack.spotrf(penalised, lower=True, overwrite_a=True)[0]
+
+
+def _activity_space(centres: Array, covariance: Array) -> Array:
+    """Fisher's directions for telling apart one person doing one activity, each scaled to the spread within those."""
+    centres = (centres - centres.mean(axis=0)) / len(centres) ** 0.5
+    whitened = centres @ covariance
+    shares, mixes = np.linalg.eigh(whitened @ centres.T)
+    kept = slice(-min(_SPACE_SIZE, len(centres) - 1), None)
+    directions = whitened.T @ mixes[:, kept] / np.sqrt(np.maximum(shares[kept], 1e-6))
+    within = np.maximum(1 - shares[kept], 0.01) + 0.2 * np.square(directions).sum(axis=0)
+    return (directions / np.sqrt(within)).astype(np.float32)
 
 
 def _standardised(windows: Array, weights: Weights) -> Array:

@@ -11,18 +11,23 @@ from kinetune_ml.rotations import random_turns
 
 @dataclass(frozen=True)
 class Variation:
-    """The most that a copy is turned, and the most that the logs of its speed and of its size change."""
+    """The most that a copy is turned, and the most that the logs of its speed and of its size change.
+
+    With `part` under 1, a copy is so much of the window, played back and forth. A slow exercise then teaches each
+    of its phases alone, as a later window may show them.
+    """
 
     degrees: float
     speed: float = 0
     size: float = 0
+    part: float = 1
 
     def apply(self, windows: Array, sensor: MotionSensor, rng: np.random.Generator) -> Array:
         count, steps, _ = windows.shape
-        if self.speed:
-            factors = np.exp(rng.uniform(-self.speed, self.speed, (count, 1)))
+        if self.speed or self.part < 1:
+            factors, span = np.exp(rng.uniform(-self.speed, self.speed, (count, 1))), self.part * (steps - 1)
             at = np.arange(steps) * factors + rng.random((count, 1)) * (steps - 1) * (1 - factors)
-            at = steps - 1 - np.abs(steps - 1 - np.abs(at))  # Reflected at the ends.
+            at = span - np.abs(span - at % (2 * span)) + rng.random((count, 1)) * (steps - 1 - span)
             before = np.minimum(at.astype(int), steps - 2)
             rows, flat = before + steps * np.arange(count)[:, None], windows.reshape(count * steps, -1)
             early, late = flat.take(rows, axis=0), flat.take(rows + 1, axis=0)
