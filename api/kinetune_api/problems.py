@@ -12,7 +12,7 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from kinetune_api.body_limit import BodyTooLarge
+from kinetune_api.body_limit import BadBody
 from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable
 from kinetune_ml.errors import InputError, describe_invalid
 
@@ -45,7 +45,7 @@ def install(app: FastAPI) -> None:
 
 
 async def _reply(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, HTTPException) and not isinstance(error, BodyTooLarge):
+    if isinstance(error, HTTPException) and not isinstance(error, BadBody):
         code = "invalid_request" if error.status_code == 400 else HTTPStatus(error.status_code).name.lower()
         return _document(error.status_code, code, f"{error.detail}. The routes are listed at /docs.", error.headers)
     problem = _as_problem(error)
@@ -59,8 +59,10 @@ def _as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
-        case BodyTooLarge():
-            return TooLarge("too_large", error.detail)
+        case BadBody():
+            return error.problem
+        case InputError(code="too_large"):
+            return TooLarge(error.code, error.message)
         case InputError():
             return Invalid(error.code, error.message)
         case RequestValidationError() if isinstance(error.body, bytes):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from anyio import CapacityLimiter
 from fastapi import Request
 from sqlalchemy.orm import Session
 
@@ -16,6 +17,7 @@ from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Person
 from kinetune_core.tokens.caller import Caller
+from kinetune_ml import Layout
 
 
 class Service:
@@ -23,7 +25,10 @@ class Service:
         self.settings = settings
         self.database = Database(settings, JobSender(make_celery(settings)))
         self.models = ModelCache(self.database, settings.cache_mb)
+        # Reading takes several times a body's size in memory, so bodies take turns.
+        self.readers, self.heavy_readers = CapacityLimiter(4), CapacityLimiter(1)
         self.callers: Recent[str, Caller] = Recent()
+        self.layouts: Recent[str, Layout] = Recent()
         self.serving: Recent[tuple[PersonRef, int | None, int], Serving] = Recent(lambda found: found.current)
 
     @staticmethod

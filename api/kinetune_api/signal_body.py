@@ -1,102 +1,108 @@
-"""Reading the signal in a request."""
+"""Receiving the signal in a request, and reading it where that holds up no one else."""
 
-import re
-from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from itertools import chain
-from threading import Lock
-from typing import Annotated, Any
+from functools import partial
 
 import msgspec
-import numpy as np
+from anyio import to_process, to_thread
 from fastapi import Request
-from pydantic import AwareDatetime, Field
+from pydantic import Field
+from starlette.datastructures import UploadFile
 
 from kinetune_api.body_limit import LIMIT_MB
 from kinetune_api.service import Service
-from kinetune_core import fields
 from kinetune_core.errors import Invalid, UnsupportedMedia
-from kinetune_core.recordings.service import require_bounded
-from kinetune_ml import Layout, Signal
-from kinetune_ml.units import Units, in_sensor_units
+from kinetune_core.recordings.joining import require_bounded
+from kinetune_core.recordings.schemas import SessionKey
+from kinetune_core.tokens.caller import Caller
+from kinetune_ml import Layout
+from kinetune_ml.reading import Form, Hints, Reading, read_signal
+from kinetune_ml.reading.bodies import JsonSignal, merged
+
+_MULTIPART = "multipart/form-data"
+_FILE_TYPES = (
+    "text/csv",
+    "text/plain",
+    "text/tab-separated-values",
+    "application/csv",
+    "application/vnd.ms-excel",
+    "application/zip",
+    "application/x-zip-compressed",
+    "application/gzip",
+)
+_FORMS: dict[str, Form] = {"application/json": "json", "application/octet-stream": "float32"}
+_FORMS |= dict.fromkeys((*_FILE_TYPES, _MULTIPART), "file")
+#: A body this small holds a few windows, and takes less time to read than to hand to a thread.
+_INLINE_BYTES = 100_000
+#: Past these, reading holds the GIL for long enough to delay other requests, so another process does it.
+_THREAD_BYTES: dict[Form, int] = {"json": 2**20, "file": 2**25, "float32": 2**40}
+
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_FILE_FIELD = {"type": "object", "required": ["file"], "properties": {"file": _BINARY["schema"]}}
+OPENAPI_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": msgspec.json.schema(JsonSignal)["$defs"]["JsonSignal"]},
+            _MULTIPART: {"schema": _FILE_FIELD},
+            **dict.fromkeys(("text/csv", "application/zip", "application/octet-stream"), _BINARY),
+        },
+    }
+}
 
 
-class SignalQuery(fields.Request):
-    """What may be said of a signal in the query, where its body does not say it."""
-
-    rate_hz: float | None = None
-    units: Units | None = Field(default=None, description="Of acceleration. By default, told from gravity.")
-    started_at: AwareDatetime | None = None
-
-
-class JsonSignal(msgspec.Struct, forbid_unknown_fields=True):
-    """Rows of samples, with `rate_hz` or with `timestamps` in seconds."""
-
-    samples: list[list[float]]
-    rate_hz: float | None = None
-    timestamps: list[float] | None = None
-    units: Units | None = None
-    started_at: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
-
-
-#: Decoded JSON takes about nine times the room of its text, so large bodies take turns.
-_LARGE_BYTES = 2**22
-_one_large_body = Lock()
-_DECODER = msgspec.json.Decoder(JsonSignal)
-_SCHEMA = msgspec.json.schema(JsonSignal)["$defs"]["JsonSignal"]
-OPENAPI_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": _SCHEMA}}}}
+class SignalQuery(Hints):
+    session: SessionKey | None = Field(default=None, description="Signals with the same key join into one recording.")
 
 
 @dataclass(frozen=True)
-class PostedSignal:
-    signal: Signal
-    started_at: datetime | None
+class Body:
+    data: bytes
+    form: Form
+    hints: Hints
+
+    @property
+    def is_small(self) -> bool:
+        return self.form != "file" and len(self.data) <= _INLINE_BYTES
 
 
-async def receive(request: Request) -> bytes:
+async def receive(request: Request, hints: Hints) -> Body:
     """The body of a request whose caller is known."""
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-        raise UnsupportedMedia("unsupported_media", "Send the signal with Content-Type: application/json.")
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type not in _FORMS:
+        raise UnsupportedMedia(
+            "unsupported_media",
+            "Send the signal as application/json, text/csv, application/zip, application/octet-stream (float32), "
+            "or a multipart upload.",
+        )
     request.scope[LIMIT_MB] = Service.of(request).settings.max_signal_mb
-    return await request.body()
+    if media_type != _MULTIPART:
+        data = await request.body()
+        return Body(data, "file" if data.startswith(b"PK\x03\x04") else _FORMS[media_type], hints)
+    async with request.form(max_files=1, max_fields=len(Hints.model_fields)) as form:
+        if not isinstance(file := form.get("file"), UploadFile):
+            raise Invalid("invalid_request", "A multipart upload needs a file, in the field named file.")
+        if others := sorted(set(form) - {"file", *Hints.model_fields}):
+            raise Invalid("invalid_request", f"Give {others[0][:50]!r} in the query, not in the form.")
+        return Body(await file.read(), "file", merged(hints, {name: form[name] for name in form if name != "file"}))
 
 
-def parse(body: bytes, query: SignalQuery, layout: Layout) -> PostedSignal:
-    with _one_large_body if len(body) > _LARGE_BYTES else nullcontext():
-        return _parse(body, query, layout)
+async def read(service: Service, caller: Caller, body: Body, layout: Layout) -> Reading:
+    most_bytes = service.settings.max_signal_mb * 2**20
+    reader = partial(read_signal, form=body.form, usual_platform=caller.platform, most_bytes=most_bytes)
+    if body.is_small:
+        reading = reader(body.data, layout.sensor, body.hints)
+    elif _is_heavy(body):
+        # Plain hints, so that the other process need not import the API.
+        hints = Hints(**body.hints.model_dump(include=set(Hints.model_fields), exclude_unset=True))
+        reading = await to_process.run_sync(reader, body.data, layout.sensor, hints, limiter=service.heavy_readers)
+    else:
+        reading = await to_thread.run_sync(reader, body.data, layout.sensor, body.hints, limiter=service.readers)
+    require_bounded(reading.signal.duration_s, len(reading.signal.samples), layout)
+    return reading
 
 
-def _parse(body: bytes, query: SignalQuery, layout: Layout) -> PostedSignal:
-    posted = _decode(body)
-    rows = posted.samples
-    width = len(rows[0]) if rows else 0
-    if len(set(map(len, rows))) > 1:
-        odd = next(index for index, row in enumerate(rows) if len(row) != width)
-        raise Invalid("ragged_rows", f"The rows are ragged: row 0 has {width} values, and row {odd} {len(rows[odd])}.")
-    samples = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * width).reshape(len(rows), width)
-
-    signal = Signal.of(samples, rate_hz=_agreed("rate_hz", posted, query), timestamps=posted.timestamps)
-    signal = in_sensor_units(signal, layout.sensor, _agreed("units", posted, query))
-    require_bounded(signal, layout)
-    started_at = _agreed("started_at", posted, query)
-    if started_at and not 1 < started_at.year < 9999:
-        raise Invalid("invalid_request", "started_at is outside the calendar's range.")
-    return PostedSignal(signal, started_at and started_at.astimezone(UTC))
-
-
-def _decode(body: bytes) -> JsonSignal:
-    try:
-        return _DECODER.decode(body)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        # JSON has no NaN. Python writes the bare word all the same, and JavaScript writes null.
-        if re.search(r"`float`, got `null`|out of range", str(error)) or re.search(rb"NaN|Infinity", body):
-            raise Invalid("not_finite", "The signal holds NaN, infinity or null. Use finite numbers only.") from None
-        raise Invalid("invalid_request", f"The body is not a signal: {str(error)[:200]}.") from None
-
-
-def _agreed(name: str, posted: JsonSignal, query: SignalQuery) -> Any:
-    in_body, in_query = getattr(posted, name), getattr(query, name)
-    if None not in (in_body, in_query) and in_body != in_query:
-        raise Invalid("invalid_request", f"{name} differs between the body and the query. Give it once.")
-    return in_query if in_body is None else in_body
+def _is_heavy(body: Body) -> bool:
+    """A file may be compressed, or be JSON after all."""
+    is_table = body.form == "file" and not body.data[:100].lstrip().startswith((b"PK", b"\x1f\x8b", b"{"))
+    return len(body.data) > _THREAD_BYTES["json" if body.form == "file" and not is_table else body.form]

@@ -1,5 +1,6 @@
 """The Python client. Replies are the service's JSON, as dictionaries."""
 
+import random
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,6 +10,8 @@ from uuid import uuid4
 
 import httpx
 import msgspec
+
+from kinetune.bodies import Body, encode_json, encode_signal
 
 Json = dict[str, Any]
 
@@ -24,8 +27,9 @@ class KinetuneError(Exception):
 class Client:
     """Requests that are safe to repeat are retried for `retry_s` seconds, while the service is away or busy.
 
-    Where a method takes `samples`, an array or a list of rows will do, and `**signal` describes it:
-    `rate_hz` or `timestamps`, and optionally `units` and `started_at`.
+    Where a method takes `samples`, an array, a list of rows or the path of an exported file will do. `**signal`
+    describes it: `rate_hz` or `timestamps`, which a file may hold itself; and optionally `units`, `gyro_units`,
+    `platform`, `started_at`, `columns` and `session`.
     """
 
     def __init__(self, url: str, token: str, *, timeout_s: float = 60, retry_s: float = 30) -> None:
@@ -57,6 +61,15 @@ class Client:
     def create_person(self, cohort: str, person: str, **fields: Any) -> Json:
         return self.request("POST", _path(cohort, "people"), {"id": person, **fields})
 
+    def ensure_person(self, cohort: str, person: str) -> Json:
+        """The person, made if they are new."""
+        try:
+            return self.request("GET", _path(cohort, "people", person))
+        except KinetuneError as error:
+            if error.code != "not_found":
+                raise
+        return self.create_person(cohort, person)
+
     def update_person(self, cohort: str, person: str, **fields: Any) -> Json:
         return self.request("PATCH", _path(cohort, "people", person), fields)
 
@@ -75,13 +88,10 @@ class Client:
         **signal: Any,
     ) -> Json:
         """Store a recording, once, however often the request has to be sent."""
-        return self.request(
-            "POST",
-            _path(cohort, "people", person, "recordings"),
-            {"samples": samples, **signal},
-            query={"purpose": purpose, "activity": activity},
-            idempotency_key=idempotency_key or uuid4().hex,
-        )
+        body, query = encode_signal(samples, signal)
+        query |= {"purpose": purpose, "activity": activity}
+        path = _path(cohort, "people", person, "recordings")
+        return self.request("POST", path, body, query=query, idempotency_key=idempotency_key or uuid4().hex)
 
     def recordings(self, cohort: str, person: str, **only: str) -> Iterator[Json]:
         return self.items(_path(cohort, "people", person, "recordings"), **only)
@@ -106,11 +116,9 @@ class Client:
         support_revision: int = 0,
         **signal: Any,
     ) -> Json:
-        path, query = (
-            _path(cohort, "people", person, "predictions"),
-            {"model": model, "support_revision": support_revision},
-        )
-        return self.request("POST", path, {"samples": samples, **signal}, query=query, repeatable=True)
+        body, query = encode_signal(samples, signal)
+        query |= {"model": model, "support_revision": support_revision}
+        return self.request("POST", _path(cohort, "people", person, "predictions"), body, query=query, repeatable=True)
 
     def wait_for_analysis(self, cohort: str, person: str, recording: str, timeout_s: float = 120) -> Json:
         return self._poll(_path(cohort, "people", person, "recordings", recording, "analysis"), timeout_s)
@@ -146,17 +154,15 @@ class Client:
         self,
         method: str,
         path: str,
-        body: Json | None = None,
+        body: Json | Body | None = None,
         *,
         query: Json | None = None,
         idempotency_key: str | None = None,
         repeatable: bool = False,
     ) -> Json:
         """Call any route."""
-        headers = {"Content-Type": "application/json"} | (
-            {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        )
-        content = None if body is None else msgspec.json.encode(body, enc_hook=_plain)
+        content, media_type = body if isinstance(body, Body) else encode_json(body)
+        headers = {"Content-Type": media_type} | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
         params = {name: value for name, value in (query or {}).items() if value is not None}
         repeatable = repeatable or idempotency_key is not None or method in ("GET", "PUT", "PATCH")
         deadline, pause_s = time.monotonic() + (self._retry_s if repeatable else 0), 0.1
@@ -177,7 +183,8 @@ class Client:
                 wait_s = int(asked) if asked.isdecimal() else pause_s
             if time.monotonic() + wait_s > deadline:
                 raise failure
-            time.sleep(wait_s)
+            # Clients that lost the service together should not all come back together.
+            time.sleep(wait_s * random.uniform(1, 1.3))
             pause_s = min(2 * pause_s, 5)
 
     def _poll(self, path: str, timeout_s: float, on_progress: Callable[[Json], None] | None = None) -> Json:
@@ -199,11 +206,6 @@ class Client:
 def _path(*parts: str) -> str:
     # Dots are escaped too, or an id of ".." would be read as a step up the path.
     return "/v1/cohorts/" + "/".join(quote(part, safe="").replace(".", "%2E") for part in parts)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's arrays and numbers, without importing it."""
-    return value.tolist()
 
 
 def _refusal(reply: httpx.Response) -> KinetuneError:

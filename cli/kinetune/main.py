@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kinetune.commands import demo, operate, research, training
+from kinetune.commands import demo, operate, patients, research, training
 
 app = typer.Typer(
     help="Personalised human activity recognition.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     # Typer's own tracebacks can show local variables, which hold samples and tokens.
     pretty_exceptions_enable=False,
 )
-for commands in (demo, operate, training, research):
+for commands in (demo, operate, patients, training, research):
     app.add_typer(commands.app)
 
 

@@ -63,6 +63,7 @@ class Base(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         datetime: UtcDateTime,
         float: Double,
+        list[Any]: JSON(none_as_null=True),
         list[str]: JSON(none_as_null=True),
         dict[str, Any]: JSON(none_as_null=True),
     }

@@ -13,7 +13,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path(".kinetune")
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
-    max_signal_mb: int = Field(default=128, ge=1)
+    max_signal_mb: int = Field(default=512, ge=1)
     cache_mb: int = Field(default=512, ge=1)
     lease_s: float = Field(default=30, ge=1)
     heartbeat_file: Path | None = None

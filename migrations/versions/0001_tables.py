@@ -95,20 +95,23 @@ def upgrade() -> None:
         sa.Column("person_key", KEY, nullable=False),
         sa.Column("purpose", sa.String(), nullable=False),
         sa.Column("activity", sa.String(), nullable=True),
+        sa.Column("session", sa.String(), nullable=True),
         sa.Column("started_at", TIME, nullable=True),
+        sa.Column("date_status", sa.String(), nullable=False),
         sa.Column("received_at", TIME, nullable=False),
         sa.Column("duration_s", sa.Double(), nullable=False),
         sa.Column("windows", sa.Integer(), nullable=False),
-        sa.Column("idempotency_key", sa.String(), nullable=True),
-        sa.Column("request_digest", sa.String(), nullable=True),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("sample_count", sa.Integer(), nullable=False),
         sa.Column("rate_hz", sa.Double(), nullable=False),
-        sa.Column("channels", sa.Integer(), nullable=False),
-        sa.Column("packed_samples", sa.LargeBinary(), nullable=False),
-        sa.Column("packed_times", sa.LargeBinary(), nullable=True),
+        sa.Column("is_even", sa.Boolean(), nullable=False),
+        sa.Column("anchor_date_s", sa.Double(), nullable=True),
+        sa.Column("anchor_clock_s", sa.Double(), nullable=False),
+        sa.Column("packed_stretches", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["person_key"], ["people.key"], name="fk_recordings_person_key", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", name="pk_recordings"),
         sa.UniqueConstraint("id", name="uq_recordings_id"),
-        sa.UniqueConstraint("person_key", "idempotency_key", name="uq_recordings_person_key_idempotency_key"),
+        sa.UniqueConstraint("person_key", "session", name="uq_recordings_person_key_session"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_recordings_person_key_key", "recordings", ["person_key", "key"], unique=False)
@@ -124,6 +127,7 @@ def upgrade() -> None:
         sa.Column("owner", sa.String(), nullable=True),
         sa.Column("cohorts", sa.JSON(), nullable=True),
         sa.Column("person_key", KEY, nullable=True),
+        sa.Column("platform", sa.String(), nullable=True),
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("revoked_at", TIME, nullable=True),
         sa.ForeignKeyConstraint(["person_key"], ["people.key"], name="fk_tokens_person_key", ondelete="CASCADE"),
@@ -158,6 +162,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("recording_key", name="pk_analyses"),
     )
     op.create_table(
+        "chunks",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("recording_key", KEY, nullable=False),
+        sa.Column("first_us", sa.BigInteger(), nullable=False),
+        sa.Column("last_us", sa.BigInteger(), nullable=False),
+        sa.Column("packed_samples", sa.LargeBinary(), nullable=False),
+        sa.Column("packed_steps", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["recording_key"], ["recordings.key"], name="fk_chunks_recording_key", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name="pk_chunks"),
+    )
+    op.create_index("ix_chunks_recording_key_last_us", "chunks", ["recording_key", "last_us"], unique=False)
+    op.create_table(
         "jobs",
         sa.Column("key", KEY, nullable=False),
         sa.Column("id", sa.String(), nullable=False),
@@ -191,3 +209,16 @@ def upgrade() -> None:
     op.create_index("ix_jobs_person_key", "jobs", ["person_key"], unique=False)
     op.create_index("ix_jobs_recording_key", "jobs", ["recording_key"], unique=False)
     op.create_index("ix_jobs_state_queue_key", "jobs", ["state", "queue", "key"], unique=False)
+    op.create_table(
+        "receipts",
+        sa.Column("person_key", KEY, nullable=False),
+        sa.Column("idempotency_key", sa.String(), nullable=False),
+        sa.Column("request_digest", sa.String(), nullable=False),
+        sa.Column("recording_key", KEY, nullable=True),
+        sa.ForeignKeyConstraint(["person_key"], ["people.key"], name="fk_receipts_person_key", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["recording_key"], ["recordings.key"], name="fk_receipts_recording_key", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("person_key", "idempotency_key", name="pk_receipts"),
+    )
+    op.create_index("ix_receipts_recording_key", "receipts", ["recording_key"], unique=False)

@@ -15,6 +15,12 @@ class Predictions:
     start_s: Array
     probabilities: Array
     unfamiliarity: Array
+    #: Whether a window would fit the support far better with the sensor upside down, or gravity's sign changed.
+    turned_over: Array
+
+    @property
+    def looks_turned_over(self) -> bool:
+        return bool(self.turned_over.sum() > 2 * (self.unfamiliarity <= 0).sum())
 
     @property
     def end_s(self) -> Array:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import ceil
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.ndimage import convolve1d
 
 from kinetune_ml.arrays import Array
@@ -15,6 +16,8 @@ from kinetune_ml.signals import Signal
 
 # A source this little above the sensor's rate, such as a "100 Hz" unit at 103 Hz, needs no filter.
 _SAME_RATE = 1.1
+#: Below this, straight lines between samples would dull the faster parts of a movement.
+_STRAIGHT_ABOVE_HZ = 75
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +41,20 @@ def resample(signal: Signal, sensor: Sensor, shortest: int = 1) -> Iterator[Stre
         return
 
     times = signal.times_s
-    gaps = np.flatnonzero(np.diff(times) > longest_step_s(sensor)) + 1
-    period_s = 1 / signal.rate_hz
-    # Jitter may end a full window up to a sample early.
-    slack_s = 0 if signal.timestamps is None else period_s
-    for first, end in pairwise([0, *gaps.tolist(), len(times)]):
-        start_s = float(times[first])
-        count = int((times[end - 1] - start_s + period_s + slack_s) * sensor.rate_hz + 1e-6)
+    for first, end in pairwise([0, *gaps_in(times, sensor).tolist(), len(times)]):
+        count = grid_size(times[end - 1] - times[first], signal.rate_hz, signal.timestamps is None, sensor)
         if count >= shortest:
-            samples = _onto_grid(signal, slice(first, end), sensor, count)
-            yield Stretch(start_s, samples)
+            yield Stretch(float(times[first]), _onto_grid(signal, slice(first, end), sensor, count))
+
+
+def gaps_in(times_s: Array, sensor: Sensor) -> Array:
+    """The rows that follow a gap."""
+    return np.flatnonzero(np.diff(times_s) > longest_step_s(sensor) + 1e-7) + 1
+
+
+def grid_size(span_s: float, rate_hz: float, is_even: bool, sensor: Sensor) -> int:
+    """How many of the sensor's samples a stretch gives. Jitter may end a full window up to a sample early."""
+    return int((span_s + (1 if is_even else 2) / rate_hz) * sensor.rate_hz + 1e-3)
 
 
 def _onto_grid(signal: Signal, rows: slice, sensor: Sensor, count: int) -> Array:
@@ -56,8 +63,16 @@ def _onto_grid(signal: Signal, rows: slice, sensor: Sensor, count: int) -> Array
     times = signal.times_s[rows]
     grid = times[0] + np.arange(count * factor) / (sensor.rate_hz * factor)
     fine = np.empty((len(grid), sensor.width), np.float32)
-    for channel, values in enumerate(signal.samples[rows].T):
-        fine[:, channel] = np.interp(grid, times, values)
+    if isinstance(sensor, FrameSensor) or signal.rate_hz > _STRAIGHT_ABOVE_HZ or len(times) < 4:
+        for channel, values in enumerate(signal.samples[rows].T):
+            fine[:, channel] = np.interp(grid, times, values)
+    else:
+        # Two samples that nearly share a time would make the curve swing.
+        apart = np.diff(times, prepend=-np.inf) > 0.3 / signal.rate_hz
+        curve = make_interp_spline(
+            times[apart], signal.samples[rows][apart], min(3, apart.sum() - 1), check_finite=False
+        )
+        fine[:] = curve(np.minimum(grid, times[apart][-1]))
     if factor == 1:
         return fine
     if isinstance(sensor, FrameSensor):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kinetune_ml import clocks
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 
@@ -17,21 +18,27 @@ MAX_RATE_HZ = 10_000
 class Signal:
     """Samples (time, channels) in float32, taken `rate_hz` times a second.
 
-    `timestamps` holds seconds since the first sample, never decreasing, and `rate_hz` is then the
-    measured rate. It is `None` for an evenly sampled signal. Build one with `Signal.of`.
+    `timestamps` holds seconds since the first sample, always increasing, and `rate_hz` is then the
+    measured rate. It is `None` for an evenly sampled signal. `clock_s` is what the device's clock read at
+    the first sample. Build one with `Signal.of`.
     """
 
     samples: Array
     rate_hz: float
     timestamps: Array | None = None
+    clock_s: float = 0
 
     @classmethod
     def of(cls, samples: ArrayLike, *, rate_hz: float | None = None, timestamps: ArrayLike | None = None) -> "Signal":
         """Check samples and their times. `timestamps`, in seconds from any origin, win over `rate_hz`."""
         rows = _checked_rows(samples)
         if timestamps is not None:
-            times, period_s = _steady_clock(_checked_times(timestamps, len(rows)))
-            return cls(rows, _checked_rate(1 / period_s), times)
+            rows, times_us = clocks.mended(rows, np.rint(_checked_times(timestamps, len(rows)) * 1e6))
+            if times_us[-1] - times_us[0] > MAX_SPAN_S * 1e6:
+                raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
+            # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
+            measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
+            return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
         if rate_hz is None:
             raise InputError("no_times", "The signal has no times. Give rate_hz, or timestamps in seconds.")
         return cls(rows, _checked_rate(rate_hz))
@@ -82,29 +89,6 @@ def _checked_times(timestamps: ArrayLike, count: int) -> Array:
     if times.shape != (count,):
         raise InputError("bad_times", f"Expected {count} timestamps, one per sample, got {times.size}.")
     require_finite(times, "timestamps")
-    if count < 2:
-        raise InputError("too_short", "The signal is too short: it has one sample.")
     if np.abs(times).max() > 1e12:
         raise InputError("bad_times", "The timestamps are too large to be seconds.")
     return times
-
-
-def _steady_clock(times: Array) -> tuple[Array, float]:
-    """Times from zero that never decrease, to the microsecond, and the period between samples.
-
-    Samples are trusted to be in order. A small step back is jitter; a larger one means that the clock
-    was set back, and counts as one period, so that no sample is lost.
-    """
-    steps = np.diff(times)
-    forward = steps[steps > 0]
-    if 2 * len(forward) <= len(steps):
-        raise InputError("bad_times", "Most timestamps do not increase. Give each sample its own time.")
-    usual_s = float(np.median(forward))
-    steps[steps < -2 * usual_s] = usual_s
-    steady = np.maximum.accumulate(np.concatenate([[0], np.cumsum(steps)])).round(6)
-    if steady[-1] > MAX_SPAN_S:
-        raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
-    # The median is biased by a coarse clock, such as whole milliseconds at 103 Hz; the mean is not.
-    advances = np.diff(steady)
-    period_s = float(advances[advances <= 3 * usual_s + 1e-6].mean())
-    return steady, max(period_s, 1e-9)

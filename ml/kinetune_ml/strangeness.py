@@ -53,10 +53,12 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
     }
 
 
-def strangeness(memory: Weights, windows: Array, chosen: Array, doubt: Array | None, layout: Layout) -> Array:
-    """One number for each window, given the activity chosen for it."""
+def strangeness(
+    memory: Weights, windows: Array, chosen: Array, doubt: Array | None, layout: Layout
+) -> tuple[Array, Array]:
+    """For each window, given the activity chosen for it: its strangeness, and whether it looks turned over."""
     if "landmarks" not in memory:
-        return np.full(len(windows), -np.inf)
+        return np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
     points, (activities, support) = outline_points(windows, layout), memory["not_member"].shape
     squares = np.vecdot(points, points)[:, None] - 2 * points @ memory["landmarks"] + memory["landmark_norms"]
     logs = np.log(np.maximum(squares, _FLOOR))
@@ -68,7 +70,7 @@ def strangeness(memory: Weights, windows: Array, chosen: Array, doubt: Array | N
     distance = (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _LEVEL
     if doubt is not None:
         distance = doubt + _SHARE_BESIDE_DOUBT * distance
-    return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest
+    return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest, upside_down > 0
 
 
 def _variance(windows: Array) -> Array:

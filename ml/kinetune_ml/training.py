@@ -63,10 +63,10 @@ def _gather(model: Model[Any], fold: Fold, evidence: Evidence, rng: np.random.Ge
             continue
         assert split.support is not None
         personal, queries = model.personalise(split.support), split.queries.thinned(_QUERIES)
-        logits, strangeness = personal.judge(queries.values)
+        logits, strangeness, _ = personal.judge(queries.values)
         truth, reworn = queries.labels(personal.activities), strangeness
         if isinstance(layout.sensor, MotionSensor):
-            turned_logits, reworn = personal.judge(protocols.turned(queries, layout.sensor, 30, rng).values)
+            turned_logits, reworn, _ = personal.judge(protocols.turned(queries, layout.sensor, 30, rng).values)
             # Nothing is lost by rejecting a window that the method gets wrong.
             reworn = np.where(turned_logits.argmax(axis=1) == truth, reworn, 0)
         evidence.add(logits, truth, strangeness, reworn)

@@ -46,7 +46,7 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
     """Resample a signal and cut it into one or more windows, none of which spans a gap."""
     sensor, length = layout.sensor, layout.window_samples
     signal = as_signal(signal, sensor)
-    _require_fit(signal, sensor)
+    require_fit(signal, sensor)
 
     pieces, offsets, start_s = [], [], []
     filled = 0
@@ -57,24 +57,33 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
         start_s.append(stretch.start_s + starts / sensor.rate_hz)
         filled += len(stretch.samples)
     if not pieces:
-        raise InputError(
-            "too_short",
-            f"The signal is too short: it lasts {signal.duration_s:.2f} s, and a window needs "
-            f"{layout.window_s:g} s with no gap over {longest_step_s(sensor):g} s.",
-        )
+        raise too_short(signal.duration_s, layout)
     if len(pieces) == 1:
         return Windows(pieces[0], offsets[0], length, start_s[0])
     return Windows(np.concatenate(pieces), np.concatenate(offsets), length, np.concatenate(start_s))
 
 
-def _require_fit(signal: Signal, sensor: Sensor) -> None:
+def windows_in(samples: int, layout: Layout) -> int:
+    """How many windows so many gap-free samples, at the sensor's rate, give."""
+    return max(0, (samples - layout.window_samples) // layout.hop_samples + 1)
+
+
+def too_short(duration_s: float, layout: Layout) -> InputError:
+    return InputError(
+        "too_short",
+        f"The signal is too short: it lasts {duration_s:.2f} s, and a window needs "
+        f"{layout.window_s:g} s with no gap over {longest_step_s(layout.sensor):g} s.",
+    )
+
+
+def require_fit(signal: Signal, sensor: Sensor) -> None:
     require_width(signal, sensor)
     if np.abs(signal.samples).max() > sensor.largest_value:
         raise InputError(
             "out_of_range", f"A sample is beyond ±{sensor.largest_value:g}, which no such sensor measures."
         )
     lowest_hz = min(_LOWEST_RATE_HZ, sensor.rate_hz)
-    if signal.rate_hz < 0.9 * lowest_hz:
+    if signal.rate_hz < 0.9 * lowest_hz and len(signal.samples) > 3:
         raise InputError(
             "rate_too_low",
             f"The rate is too low: {signal.rate_hz:.3g} Hz, where at least {lowest_hz:g} Hz is needed. "

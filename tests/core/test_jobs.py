@@ -16,11 +16,12 @@ from kinetune_core.model_versions.work import train
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate
 from kinetune_core.personal_models.work import personalise
-from kinetune_core.recordings import service as recordings
+from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
 from kinetune_core.tables import Job, StoredPersonalModel
 from kinetune_core.tokens.caller import OPERATOR
 from kinetune_ml import Signal
+from kinetune_ml.reading import Hints, Reading
 from tests.support.clinic import EXERCISES, QUICK, SENSOR
 from tests.support.people import movement
 
@@ -121,8 +122,8 @@ def test_a_job_that_keeps_dying_fails_in_the_end(database, cohort):
 
 def add_support(db, activity):
     person = people.get(db, ANN, lock=True)
-    packed = recordings.pack(Signal.of(movement(activity), rate_hz=50), None, person.cohort.layout)
-    recordings.store(db, OPERATOR, person, Upload(packed, "support", activity, None, None))
+    reading = Reading(Signal.of(movement(activity), rate_hz=50), person.cohort.layout.sensor, Hints())
+    uploads.store(db, OPERATOR, person, Upload(reading, "support", activity))
 
 
 @pytest.fixture

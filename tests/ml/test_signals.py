@@ -6,7 +6,6 @@ from scipy.fft import dct
 
 from kinetune_ml import InputError, Layout, MotionSensor, Recording, Signal, cut_windows, label_windows
 from kinetune_ml.features import window_images
-from kinetune_ml.units import in_sensor_units
 
 LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
 
@@ -58,10 +57,31 @@ def test_features_are_the_first_60_dct_magnitudes_of_each_second():
     np.testing.assert_allclose(image[2, 60:120], np.abs(dct(window[0, 200:300, 1], norm="ortho"))[:60], atol=1e-5)
 
 
-def test_units_convert_accelerometers_and_leave_gyroscopes():
-    sensor = MotionSensor(channels=("gx", "gy", "gz", "ax", "ay", "az"), rate_hz=50)
-    converted = in_sensor_units(Signal.of([[1, 2, 3, 0, 0, 9.80665]], rate_hz=50), sensor, None)
-    np.testing.assert_allclose(converted.samples, [[1, 2, 3, 0, 0, 1]])
+TIMES = np.arange(1000) / 50
+BLOCKS = np.arange(1000).reshape(10, 100)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        np.repeat(np.arange(1000), 2),
+        BLOCKS[[0, 1, 2, 1, 2, *range(3, 10)]],
+        BLOCKS[[0, 2, 1, *range(3, 10)]],
+        BLOCKS[::-1, ::-1],
+    ],
+    ids=["each row twice", "a block sent again", "a block sent late", "newest first"],
+)
+def test_rows_that_are_repeated_or_out_of_order_give_the_same_signal(rows):
+    signal = Signal.of(wave(TIMES)[rows.ravel()], timestamps=TIMES[rows.ravel()])
+    np.testing.assert_allclose(
+        np.column_stack([signal.times_s, signal.samples]), np.column_stack([TIMES, wave(TIMES)]), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("tick_s", [0.06, 1])
+def test_rows_that_share_a_time_are_spread_to_the_next(tick_s):
+    signal = Signal.of(wave(TIMES), timestamps=np.floor((TIMES + 0.4) / tick_s + 1e-6) * tick_s)
+    np.testing.assert_allclose(signal.times_s, TIMES, atol=1e-5)
 
 
 @pytest.mark.parametrize(

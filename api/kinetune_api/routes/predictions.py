@@ -12,11 +12,11 @@ from kinetune_core.errors import TooLarge
 from kinetune_core.fields import Count
 from kinetune_core.personal_models import service as personal_models
 from kinetune_core.personal_models.schemas import ExplanationView, PredictionView, window_results
+from kinetune_core.recordings import uploads, warnings
+from kinetune_core.recordings.schemas import Upload
 
 router = APIRouter(tags=["predictions"])
 
-#: A body this small holds a few windows, and takes less time to classify than to hand to a thread.
-_INLINE_BYTES = 100_000
 _MOST_EXPLAINED = 100
 
 
@@ -34,31 +34,36 @@ class PredictionQuery(signal_body.SignalQuery):
 async def predict(
     request: Request, caller: Anyone, ref: OwnPerson, query: Annotated[PredictionQuery, Query()]
 ) -> Response:
-    """Classify each window of a signal. Nothing is stored."""
+    """Classify each window of a signal. It is stored only if `session` is given."""
     service = Service.of(request)
-    body = await signal_body.receive(request)
+    body = await signal_body.receive(request, query)
     wanted = (ref, None if query.model == "live" else int(query.model), query.support_revision)
     serving = await service.serving.get(wanted, lambda: personal_models.serving(service.database, *wanted))
-    loaded = service.models.loaded(serving.version_key, serving.key)
+    keys = serving.version_key, serving.key
+    personal = service.models.loaded(*keys) or await run_in_threadpool(service.models.personal, *keys)
+    reading = await signal_body.read(service, caller, body, personal.model.layout)
 
     def classify() -> Response:
-        personal = loaded or service.models.personal(serving.version_key, serving.key)
-        posted = signal_body.parse(body, query, personal.model.layout)
-        windows = window_results(personal.predict(posted.signal))
+        predictions = personal.predict(reading.signal)
+        reply = {
+            "model_version": serving.version,
+            "support_revision": serving.support_revision,
+            "windows": (windows := window_results(predictions)),
+            "understood": uploads.understood(reading),
+            "warnings": warnings.described(warnings.of_reading(reading) + warnings.of_predictions(predictions)),
+        }
         if query.explain:
             if len(windows) > _MOST_EXPLAINED:
                 raise TooLarge("too_long", f"At most {_MOST_EXPLAINED} windows are explained at once. Send less.")
             # A population template is other patients' data.
-            explanations = personal.explain(posted.signal, with_population=not caller.is_device)
+            explanations = personal.explain(reading.signal, with_population=not caller.is_device)
             for window, explanation in zip(windows, explanations, strict=True):
                 window["explanation"] = ExplanationView.model_validate(explanation).model_dump()
-        return plain_json(
-            {
-                "model_version": serving.version,
-                "support_revision": serving.support_revision,
-                "windows": windows,
-            }
-        )
+        if query.session:
+            with service.changing(ref) as (db, person):
+                upload = Upload(reading, "session", session=query.session)
+                reply["recording"] = uploads.store(db, caller, person, upload).id
+        return plain_json(reply)
 
-    is_quick = loaded and len(body) <= _INLINE_BYTES and not query.explain
+    is_quick = body.is_small and not (query.explain or query.session)
     return classify() if is_quick else await run_in_threadpool(classify)

@@ -1,12 +1,13 @@
 from hashlib import sha256
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import model_validator
 from starlette.concurrency import run_in_threadpool
 
 from kinetune_api import signal_body
 from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
-from kinetune_api.replies import plain_json
+from kinetune_api.replies import plain_json, streamed_arrays
 from kinetune_core.analyses import service as analyses
 from kinetune_core.analyses.schemas import AnalysisView
 from kinetune_core.fields import Name
@@ -14,7 +15,7 @@ from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
 from kinetune_core.paging import Page
 from kinetune_core.recordings import service as recordings
-from kinetune_core.recordings import windows
+from kinetune_core.recordings import uploads, windows
 from kinetune_core.recordings.schemas import (
     Purpose,
     RecordingFilter,
@@ -26,6 +27,7 @@ from kinetune_core.recordings.schemas import (
     WindowFilter,
     WindowView,
 )
+from kinetune_ml import Layout
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings"])
 
@@ -33,6 +35,12 @@ router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings
 class UploadQuery(signal_body.SignalQuery):
     purpose: Purpose
     activity: Name | None = None
+
+    @model_validator(mode="after")
+    def _fits_purpose(self) -> Self:
+        if self.session and self.purpose != "session":
+            raise ValueError("only uploads with purpose=session join by a session key")
+        return self
 
 
 @router.post("/recordings", status_code=201, openapi_extra=signal_body.OPENAPI_BODY)
@@ -47,17 +55,23 @@ async def upload_recording(
     """Store a signal. The reply comes once it is committed; a retry with the same key stores nothing more."""
     if query.purpose == "training":
         caller.require_staff()
-    body = await signal_body.receive(request)
+    body = await signal_body.receive(request, query)
+
+    def find_layout() -> Layout:
+        with service.reading(ref) as (_, person):
+            return person.cohort.layout
+
+    reading = await signal_body.read(service, caller, body, await service.layouts.get(ref.cohort_id, find_layout))
 
     def store() -> StoredRecording:
-        with service.reading(ref) as (_, person):
-            layout = person.cohort.layout
-        posted = signal_body.parse(body, query, layout)
-        recording = recordings.pack(posted.signal, posted.started_at, layout)
-        digest = idempotency_key and sha256(query.model_dump_json(exclude_none=True).encode() + body).hexdigest()
-        upload = Upload(recording, query.purpose, query.activity, idempotency_key, digest)
+        digest = None
+        if idempotency_key:
+            hasher = sha256(body.hints.model_dump_json(exclude_none=True).encode())
+            hasher.update(body.data)
+            digest = hasher.hexdigest()
+        upload = Upload(reading, query.purpose, query.activity, query.session, idempotency_key, digest)
         with service.changing(ref) as (db, person):
-            return recordings.store(db, caller, person, upload)
+            return uploads.store(db, caller, person, upload)
 
     return await run_in_threadpool(store)
 
@@ -77,12 +91,13 @@ def read_recording(service: Using, caller: Anyone, ref: OwnPerson, recording: Pa
 
 
 @router.patch("/recordings/{recording}")
-def relabel_recording(
+def update_recording(
     service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, body: RecordingUpdate
 ) -> RecordingView:
+    """Relabel a recording, or give it the date that it lacks."""
     with service.changing(ref) as (db, person):
         found = recordings.get(db, caller, person, recording)
-        return RecordingView.model_validate(recordings.relabel(db, person, found, body.activity))
+        return RecordingView.model_validate(recordings.update(db, person, found, body))
 
 
 @router.delete("/recordings/{recording}", status_code=204)
@@ -97,7 +112,7 @@ def read_samples(service: Using, caller: Anyone, ref: StaffPerson, recording: Pa
     """The signal in the cohort's units, with seconds since its first sample."""
     with service.reading(ref) as (db, person):
         signal = recordings.get(db, caller, person, recording).signal()
-    return plain_json({"samples": signal.samples.tolist(), "timestamps": signal.times_s.tolist()})
+    return streamed_arrays(samples=signal.samples, timestamps=signal.times_s)
 
 
 @router.get("/recordings/{recording}/analysis", response_model=AnalysisView)

@@ -2,6 +2,7 @@ from typing import Literal
 
 from kinetune_core.fields import Reply
 from kinetune_core.personal_models.schemas import WindowResult
+from kinetune_core.recordings.warnings import WarningView
 
 
 class AnalysisView(Reply):
@@ -10,3 +11,4 @@ class AnalysisView(Reply):
     model_version: int | None
     support_revision: int | None
     windows: list[WindowResult]
+    warnings: list[WarningView]

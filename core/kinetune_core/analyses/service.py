@@ -8,14 +8,15 @@ from kinetune_core.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import service as jobs
 from kinetune_core.personal_models.schemas import window_results
+from kinetune_core.recordings import warnings
 from kinetune_core.tables import Analysis, Job, Person, Recording
 
 #: An enrolment arrives a recording at a time, and nothing marks its end.
 ENROLMENT_SITTING = timedelta(hours=1)
 
 
-def request(db: Session, person: Person, recording_key: int) -> str:
-    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key)
+def request(db: Session, person: Person, recording_key: int, delay_s: float = 0) -> str:
+    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key, delay_s)
 
 
 def request_outstanding(db: Session, person: Person) -> None:
@@ -23,7 +24,7 @@ def request_outstanding(db: Session, person: Person) -> None:
     provisional = (Analysis.created_at > now() - ENROLMENT_SITTING) & (
         Analysis.support_revision < person.support_revision
     )
-    sessions = select(Recording.key).filter_by(person_key=person.key, purpose="session")
+    sessions = select(Recording.key).filter_by(person_key=person.key, purpose="session").where(Recording.windows > 0)
     for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None) | provisional)).all():
         request(db, person, key)
 
@@ -43,14 +44,18 @@ def view(db: Session, recording: Recording) -> dict[str, Any]:
         state, detail = "failed", job.error
     elif job and job.state in ("queued", "running"):
         state, detail = "pending", "The session is being analysed."
+    elif not recording.windows:
+        state, detail = "ready", "The session is still shorter than one window."
     elif analysis is None:
         state, detail = "pending", "The session will be analysed once the person is enrolled."
     else:
         state, detail = "ready", None
+    predictions = analysis.predictions() if analysis else None
     return {
         "state": state,
         "detail": detail,
         "model_version": analysis and analysis.model_version,
         "support_revision": analysis and analysis.support_revision,
-        "windows": window_results(analysis.predictions()) if analysis else [],
+        "windows": window_results(predictions) if predictions else [],
+        "warnings": warnings.described([*recording.warnings, *warnings.of_predictions(predictions)]),
     }

@@ -23,4 +23,7 @@ class Analysis(Base):
 
 def pack_windows(predictions: Predictions) -> bytes:
     header = {"activities": predictions.activities, "window_s": predictions.window_s}
-    return pack(header, {name: getattr(predictions, name) for name in ("start_s", "probabilities", "unfamiliarity")})
+    return pack(
+        header,
+        {name: getattr(predictions, name) for name in ("start_s", "probabilities", "unfamiliarity", "turned_over")},
+    )

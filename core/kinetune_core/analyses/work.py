@@ -22,7 +22,10 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     if (built := build(models, ref)) is None:
         return lambda _: {"skipped": "The person is not enrolled yet."}
     with models.database.read() as db:
-        signal = _recording(db, attempt).signal()
+        recording = _recording(db, attempt)
+        if not recording.windows:
+            return lambda _: {"skipped": "The session is shorter than one window."}
+        signal = recording.signal()
     packed_windows = pack_windows(built.model.predict(signal))
 
     def commit(db: Session) -> dict[str, Any]:

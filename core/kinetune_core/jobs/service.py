@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
@@ -22,12 +23,14 @@ def request(
     cohort_key: int,
     person_key: int | None = None,
     recording_key: int | None = None,
+    delay_s: float = 0,
     **arguments: Any,
 ) -> str:
-    """Queue a job, or join an equal one that is still queued, and return its id."""
-    row = _row(kind, cohort_key, person_key, recording_key, arguments) | {"sent_at": now()}
-    [job_id] = _merge(db, [row])
-    send_after_commit(db, job_id, QUEUE_OF[kind])
+    """Queue a job, or join an equal one that is still queued, and return its id. The sweep sends a delayed one."""
+    row = _row(kind, cohort_key, person_key, recording_key, arguments)
+    [job_id] = _merge(db, [row | {"sent_at": now() + timedelta(seconds=delay_s)}])
+    if not delay_s:
+        send_after_commit(db, job_id, QUEUE_OF[kind])
     return job_id
 
 

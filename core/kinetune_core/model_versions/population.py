@@ -22,7 +22,7 @@ def usable(cohort_key: int) -> Select[Recording]:
     return (
         select(Recording)
         .join(Person)
-        .where(Person.cohort_key == cohort_key, Recording.activity.is_not(None))
+        .where(Person.cohort_key == cohort_key, Recording.activity.is_not(None), Recording.windows > 0)
         .where(or_(Recording.purpose == "training", Person.share_for_training))
     )
 

@@ -5,6 +5,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from kinetune_core.fields import Reply
+from kinetune_core.recordings.schemas import Understood
+from kinetune_core.recordings.warnings import WarningView
 from kinetune_ml import Predictions
 
 _FromArray = BeforeValidator(lambda array: np.asarray(array).tolist())
@@ -57,6 +59,9 @@ class PredictionView(Reply):
     model_version: int
     support_revision: int
     windows: list[ExplainedWindow]
+    understood: Understood
+    warnings: list[WarningView]
+    recording: str | None = Field(default=None, description="With `session`, the recording that the signal joined.")
 
 
 def window_results(predictions: Predictions) -> list[dict[str, Any]]:

@@ -42,7 +42,7 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
     if not under_way:
         with database.write() as db:
             person = people.get(db, ref, lock=True)
-            jobs.request(db, "personalise", person.cohort_key, person.key, None, **arguments)
+            jobs.request(db, "personalise", person.cohort_key, person.key, None, 0, **arguments)
     raise Conflict("model_pending", "The personal model is being built. Retry shortly.", retry_after_s=1)
 
 

@@ -1,18 +1,54 @@
 import zlib
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
 from kinetune_ml import Signal
+from kinetune_ml.arrays import Array
+
+MOST_GAPS_SHOWN = 100
+
+
+class Chunk(Base):
+    """The samples that one upload added to a recording.
+
+    Times are microseconds from the first sample of the chunk that arrived first, so an earlier chunk's are negative.
+    """
+
+    __tablename__ = "chunks"
+    __table_args__ = (Index(None, "recording_key", "last_us"),)
+
+    key: Mapped[Key]
+    recording_key: Mapped[int] = belongs_to("recordings.key")
+    first_us: Mapped[int] = mapped_column(BigInteger)
+    last_us: Mapped[int] = mapped_column(BigInteger)
+    #: Little-endian float32 rows, in the cohort's units, at the rate they were recorded.
+    packed_samples: Mapped[bytes]
+    #: Deflated little-endian int64 steps between the times.
+    packed_steps: Mapped[bytes]
+
+    @classmethod
+    def holding(cls, samples: Array, times_us: Array) -> "Chunk":
+        return cls(
+            first_us=int(times_us[0]),
+            last_us=int(times_us[-1]),
+            packed_samples=samples.astype("<f4", copy=False).tobytes(),
+            packed_steps=zlib.compress(np.diff(times_us, prepend=times_us[0]).astype("<i8").tobytes(), level=1),
+        )
+
+    def rows(self) -> tuple[Array, Array]:
+        times_us = self.first_us + np.frombuffer(zlib.decompress(self.packed_steps), "<i8").cumsum()
+        return np.frombuffer(self.packed_samples, "<f4").reshape(len(times_us), -1), times_us
 
 
 class Recording(Base):
     __tablename__ = "recordings"
     __table_args__ = (
-        UniqueConstraint("person_key", "idempotency_key"),
+        UniqueConstraint("person_key", "session"),
         Index(None, "person_key", "purpose", "key"),
         Index(None, "person_key", "key"),
         KEYS_NEVER_REUSED,
@@ -23,35 +59,62 @@ class Recording(Base):
     person_key: Mapped[int] = belongs_to("people.key")
     purpose: Mapped[str]
     activity: Mapped[str | None]
+    #: The app's own key, under which uploads join.
+    session: Mapped[str | None]
     started_at: Mapped[datetime | None]
+    date_status: Mapped[str]
     received_at: Mapped[Created]
     duration_s: Mapped[float]
     windows: Mapped[int]
-    idempotency_key: Mapped[str | None]
-    request_digest: Mapped[str | None]
+    warnings: Mapped[list[str]]
+    sample_count: Mapped[int]
     rate_hz: Mapped[float]
-    channels: Mapped[int]
-    #: Little-endian float32 rows, in the cohort's units, at the rate they were recorded.
-    packed_samples: Mapped[bytes] = mapped_column(deferred=True, deferred_group="signal")
-    #: Deflated little-endian int64 steps in microseconds; `None` when evenly sampled.
-    packed_times: Mapped[bytes | None] = mapped_column(deferred=True, deferred_group="signal")
+    #: Whether every chunk came with this rate, and no timestamps.
+    is_even: Mapped[bool]
+    #: The date, in seconds since 1970, and the device's clock that the chunk to arrive first came with.
+    anchor_date_s: Mapped[float | None]
+    anchor_clock_s: Mapped[float]
+    #: Little-endian int64: the first and last time of each stretch between gaps.
+    packed_stretches: Mapped[bytes]
 
-    @classmethod
-    def holding(cls, signal: Signal) -> "Recording":
-        packed_times = None
-        if signal.timestamps is not None:
-            steps = np.diff(np.rint(signal.timestamps * 1e6), prepend=0)
-            packed_times = zlib.compress(steps.astype("<i8").tobytes(), level=1)
-        return cls(
-            duration_s=round(signal.duration_s, 6),
-            rate_hz=signal.rate_hz,
-            channels=signal.samples.shape[1],
-            packed_samples=signal.samples.astype("<f4", copy=False).tobytes(),
-            packed_times=packed_times,
-        )
+    chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, passive_deletes="all")
+
+    @property
+    def stretches_us(self) -> Array:
+        return np.frombuffer(self.packed_stretches, "<i8").reshape(-1, 2)
+
+    @property
+    def first_s(self) -> float:
+        """The first sample's time, among the chunks' times."""
+        return float(self.stretches_us[0, 0]) / 1e6
+
+    @property
+    def gaps(self) -> list[dict[str, Any]]:
+        edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
+        return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MOST_GAPS_SHOWN].tolist()]
 
     def signal(self) -> Signal:
-        samples = np.frombuffer(self.packed_samples, "<f4").reshape(-1, self.channels)
-        if self.packed_times is None:
+        samples, times_us = joined(self.chunks)
+        if self.is_even and round((times_us[-1] - times_us[0]) * self.rate_hz / 1e6) == len(samples) - 1:
             return Signal(samples, self.rate_hz)
-        return Signal(samples, self.rate_hz, np.frombuffer(zlib.decompress(self.packed_times), "<i8").cumsum() / 1e6)
+        return Signal.of(samples, timestamps=(times_us - times_us[0]) / 1e6)
+
+
+class Receipt(Base):
+    """An `Idempotency-Key` that was used. It outlasts its recording, so that a late retry cannot bring that back."""
+
+    __tablename__ = "receipts"
+
+    person_key: Mapped[int] = belongs_to("people.key", primary_key=True)
+    idempotency_key: Mapped[str] = mapped_column(primary_key=True)
+    request_digest: Mapped[str]
+    recording_key: Mapped[int | None] = mapped_column(ForeignKey("recordings.key", ondelete="SET NULL"), index=True)
+
+
+def joined(chunks: list[Chunk]) -> tuple[Array, Array]:
+    """Chunks' samples and times, in order. One chunk may fill the holes in another."""
+    if len(chunks) == 1:
+        return chunks[0].rows()
+    samples, times_us = map(np.concatenate, zip(*(chunk.rows() for chunk in chunks), strict=True))
+    order = np.argsort(times_us, kind="stable")
+    return samples[order], times_us[order]

@@ -1,7 +1,7 @@
 """Windows, cut from stored recordings on demand."""
 
 from sqlalchemy import Select
-from sqlalchemy.orm import Session, undefer_group
+from sqlalchemy.orm import Session, selectinload
 
 import kinetune_ml as ml
 from kinetune_core.paging import Page
@@ -13,7 +13,7 @@ _MAX_PAGE_VALUES = 2_000_000
 
 def labelled(db: Session, query: Select[Recording]) -> dict[str, ml.Recording]:
     """One person's labelled recordings by id, in the order they were stored, as the library takes them."""
-    rows = db.scalars(query.options(undefer_group("signal")).order_by(Recording.key))
+    rows = db.scalars(query.options(selectinload(Recording.chunks)).order_by(Recording.key))
     return {row.id: ml.Recording(str(row.person_key), row.activity, row.signal()) for row in rows if row.activity}
 
 
@@ -24,7 +24,9 @@ def page(db: Session, query: Select[Recording], layout: ml.Layout, request: Wind
     if request.samples:
         limit = min(limit, _MAX_PAGE_VALUES // (layout.window_samples * layout.sensor.width))
     items: list[WindowView] = []
-    for recording in db.scalars(query.where(Recording.key >= first_key).order_by(Recording.key).limit(limit + 1)):
+    for recording in db.scalars(
+        query.where(Recording.key >= first_key, Recording.windows > 0).order_by(Recording.key).limit(limit + 1)
+    ):
         windows = ml.cut_windows(recording.signal(), layout)
         for index in range(first_window if recording.key == first_key else 0, len(windows)):
             if len(items) == limit:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kinetune_core.errors import Forbidden
 from kinetune_core.people.schemas import PersonRef
+from kinetune_ml.reading import Platform
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Caller:
     cohorts: frozenset[str] | None = None
     #: The one person that a device speaks for.
     person: PersonRef | None = None
+    platform: Platform | None = None
 
     @property
     def is_device(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kinetune_core.fields import Id, Name, Reply, Request
+from kinetune_ml.reading.hints import AnyPlatform, Platform
 
 Role = Literal["ops", "clinician", "device"]
 
@@ -16,6 +17,7 @@ class TokenCreate(Request):
     cohorts: list[Id] | None = Field(default=None, max_length=1000)
     cohort: Id | None = None
     person: Id | None = None
+    platform: AnyPlatform | None = Field(default=None, description="For the signals that name none.")
 
     @model_validator(mode="after")
     def _scope_fits_role(self) -> Self:
@@ -32,6 +34,7 @@ class TokenView(Reply):
     cohorts: list[str] | None
     cohort: str | None
     person: str | None
+    platform: Platform | None
     created_at: datetime
     revoked_at: datetime | None
 

@@ -35,6 +35,7 @@ def create(db: Session, caller: Caller, request: TokenCreate) -> NewToken:
         owner=request.owner,
         cohorts=request.cohorts,
         holder=holder,
+        platform=request.platform,
     )
     db.add(token)
     db.flush()
@@ -47,8 +48,8 @@ def authenticate(db: Session, digest: str) -> Caller:
         raise Unauthenticated("invalid_token", "The token is unknown or revoked. Ask for a new one.")
     if token.holder:
         person = PersonRef(token.holder.cohort.id, token.holder.id, token.holder.key)
-        return Caller(token.role, frozenset([person.cohort_id]), person)
-    return Caller(token.role, None if token.role == "ops" else frozenset(token.cohorts or ()))
+        return Caller(token.role, frozenset([person.cohort_id]), person, token.platform)
+    return Caller(token.role, None if token.role == "ops" else frozenset(token.cohorts or ()), None, token.platform)
 
 
 def page(db: Session, caller: Caller, request: PageRequest) -> Page[TokenView]:

@@ -1,9 +1,11 @@
 from datetime import datetime
 
+from sqlalchemy import String
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
 from kinetune_core.people.table import Person
+from kinetune_ml.reading import Platform
 
 
 class Token(Base):
@@ -19,6 +21,8 @@ class Token(Base):
     cohorts: Mapped[list[str] | None]
     #: A device's person.
     person_key: Mapped[int | None] = belongs_to("people.key", index=True)
+    #: A device's sign for gravity, where its requests name none.
+    platform: Mapped[Platform | None] = mapped_column(String)
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from kinetune_ml.datasets.dataset import Dataset, Source
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor, Sensor
 from kinetune_ml.population import Recording
-from kinetune_ml.tables import read_table
+from kinetune_ml.reading import read_path
 
 EXERCISES = {
     "01": "knee-rolling",
@@ -31,5 +31,7 @@ def read_mex(sensor: str, path: Path | None) -> Dataset:
         "It is at https://archive.ics.uci.edu/dataset/500/mex",
     )
     files = source.find(path, [f"*/0[1-7]_{sensor}_[0-9].csv"])
-    recordings = [Recording(file.parent.name, EXERCISES[file.name[:2]], read_table(file).signal) for file in files]
+    recordings = [
+        Recording(file.parent.name, EXERCISES[file.name[:2]], read_path(file, SENSORS[sensor]).signal) for file in files
+    ]
     return Dataset(Layout(sensor=SENSORS[sensor], window_s=5, hop_s=2), recordings)

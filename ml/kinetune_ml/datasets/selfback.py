@@ -5,7 +5,7 @@ from pathlib import Path
 from kinetune_ml.datasets.dataset import Dataset, Source
 from kinetune_ml.layout import Layout, MotionSensor
 from kinetune_ml.population import Recording
-from kinetune_ml.tables import read_table
+from kinetune_ml.reading import read_path
 
 
 def read_selfback(placement: str, path: Path | None) -> Dataset:
@@ -16,5 +16,5 @@ def read_selfback(placement: str, path: Path | None) -> Dataset:
     )
     is_the_folder = path is not None and path.resolve().name.startswith(placement)
     files = source.find(path, ["*/*.csv" if is_the_folder else f"{placement}*/*/*.csv"])
-    recordings = [Recording(file.stem, file.parent.name, read_table(file).signal) for file in files]
+    recordings = [Recording(file.stem, file.parent.name, read_path(file).signal) for file in files]
     return Dataset(Layout(sensor=MotionSensor(rate_hz=100), window_s=5, hop_s=2.5), recordings)

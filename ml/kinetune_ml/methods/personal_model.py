@@ -50,19 +50,19 @@ class PersonalModel:
             for window, index in zip(windows[:], best, strict=True)
         ]
 
-    def judge(self, windows: Array) -> tuple[Array, Array]:
-        """Checked windows' logits and strangeness, before calibration."""
+    def judge(self, windows: Array) -> tuple[Array, Array, Array]:
+        """Checked windows' logits and strangeness, before calibration, and whether each looks turned over."""
         logits, doubt = self.model._score_and_doubt(self.weights, windows)
-        return logits, strangeness(self.weights, windows, logits.argmax(axis=1), doubt, self.model.layout)
+        return logits, *strangeness(self.weights, windows, logits.argmax(axis=1), doubt, self.model.layout)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
-        logits, unlike = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
+        logits, unlike, turned = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
         odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / calibration.temperature)
         probabilities = odds / odds.sum(axis=1, keepdims=True)
         window_s = self.model.layout.window_s
-        return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold)
+        return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold, turned)
 
     def to_bytes(self) -> bytes:
         """The personal part alone; `Model.load_personal` reads it."""

@@ -1,7 +1,8 @@
 """A small CNN, trained on person-tasks both to match a person's prototypes and to classify the population.
 
 A window's score is its cosine to each prototype, plus half the population's head, plus a kernel ridge regression
-on the embeddings of the support and of varied copies of it.
+on the embeddings of the support and of varied copies of it. For frames, a second such regression reads the
+pixels themselves, which keep what is particular to the person and that the network has learnt to ignore.
 """
 
 from collections.abc import Iterator
@@ -119,6 +120,11 @@ class Proto(NeuralModel[ProtoOptions]):
         targets = functional.one_hot(labels).float() - 1 / len(support.activities)
         parts = {"embeddings": embeddings, "duals": torch.linalg.solve(kernel, targets)}
         parts["prototypes"] = _prototypes(embeddings, labels)
+        if self.network.reads_frames:
+            pixels = parts["pixels"] = _pixels(inputs)
+            parts["pixel_scale"] = 2 * torch.cdist(pixels, pixels).square().mean()[None] + 1e-6
+            kernel = _pixel_kernel(pixels, pixels, parts["pixel_scale"]) + _KERNEL_NOISE * torch.eye(len(pixels))
+            parts["pixel_duals"] = torch.linalg.solve(kernel, targets[: len(pixels)])
         return {name: part.contiguous().numpy() for name, part in parts.items()} | {
             "known": self.positions(support.activities)
         }
@@ -128,8 +134,14 @@ class Proto(NeuralModel[ProtoOptions]):
         support, duals, prototypes = (
             torch.from_numpy(personal[name]) for name in ("embeddings", "duals", "prototypes")
         )
-        embeddings = self.network(self.images(windows))
+        inputs = self.images(windows)
+        embeddings = self.network(inputs)
         own = _COSINE_WEIGHT * embeddings @ prototypes.T + _RIDGE_WEIGHT * _kernel(embeddings, support) @ duals
+        if "pixels" in personal:
+            pixels, scale, duals = (
+                torch.from_numpy(personal[name]) for name in ("pixels", "pixel_scale", "pixel_duals")
+            )
+            own += _RIDGE_WEIGHT * _pixel_kernel(_pixels(inputs), pixels, scale) @ duals
         return own.numpy() + _HEAD_WEIGHT * population_scores(
             self.network.classify(embeddings).numpy(), personal["known"]
         )
@@ -141,6 +153,14 @@ def _prototypes(embeddings: Tensor, labels: Tensor) -> Tensor:
 
 def _kernel(first: Tensor, second: Tensor) -> Tensor:
     return (_KERNEL_SHARPNESS * (first @ second.T - 1)).exp()
+
+
+def _pixels(frames: Tensor) -> Tensor:
+    return torch.hstack([frames.mean(1).flatten(1), 2 * frames.std(1, correction=0).flatten(1)])
+
+
+def _pixel_kernel(first: Tensor, second: Tensor, scale: Tensor) -> Tensor:
+    return (-torch.cdist(first, second).square() / scale).exp()
 
 
 def _varied(inputs: Tensor, layout: Layout, rng: np.random.Generator) -> Tensor:

@@ -87,7 +87,8 @@ class Ridge(Model[RidgeOptions]):
         weights = usual | _fit_features(sample, sensor, options, rng)
 
         size, total = len(weights["centre"]), 0
-        gram, sums, centres = np.zeros((size, size), np.float32), np.zeros((size, count), np.float32), []
+        gram, sums = np.zeros((size, size), np.float32), np.zeros((size, count), np.float32)
+        centres: list[Array] = []
         for number, (windows, labels) in enumerate(_people(population, population.people, options.max_windows)):
             windows = windows @ _turn(windows, labels, count, usual, sensor, options)
             copies = _copies(windows, options.copies, _POPULATION_COPIES, sensor, options, rng)

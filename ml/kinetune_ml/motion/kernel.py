@@ -20,6 +20,26 @@ def _given(kind: types.Type, dimensions: int) -> types.Type:
     return types.Array(kind, dimensions, "C", readonly=True)
 
 
+_FILTER = types.float32[:, :, ::1](_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2))
+
+
+@njit(_FILTER, nogil=True, cache=True, fastmath=True)
+def filtered(windows: Array, firsts: Array, taps: Array) -> Array:
+    """Step `i` of each window is `taps[i]` times its steps from `firsts[i]` on."""
+    out = np.empty((len(windows), len(firsts), windows.shape[2]), np.float32)
+    values = np.empty(windows.shape[1], np.float32)
+    for number in range(len(windows)):
+        for channel in range(windows.shape[2]):
+            for t in range(len(values)):
+                values[t] = windows[number, t, channel]
+            for step in range(len(firsts)):
+                first, total = np.uintp(firsts[step]), np.float32(0)
+                for t in range(np.uintp(taps.shape[1])):
+                    total += taps[step, t] * values[first + t]
+                out[number, step, channel] = total
+    return out
+
+
 @njit(nogil=True, cache=True, fastmath=True)
 def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, series: Array) -> None:
     """Fill `series` (groups x SERIES, margin + time + margin). The margins hold each series' mean."""

@@ -1,0 +1,27 @@
+"""The client's request bodies. NumPy's arrays are taken without importing it."""
+
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+
+class Body(NamedTuple):
+    content: bytes | None
+    media_type: str
+
+
+def encode_json(value: Any) -> Body:
+    content = None if value is None else msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+    return Body(content, "application/json")
+
+
+def encode_signal(samples: Any, described: dict[str, Any]) -> tuple[Body, dict[str, Any]]:
+    """A body, and the query that goes with it. A file is sent as it is, for the service to read."""
+    query = {name: value.isoformat() if isinstance(value, datetime) else value for name, value in described.items()}
+    if isinstance(samples, str | PathLike):
+        return Body(Path(samples).read_bytes(), "text/csv"), query
+    # Timestamps would lose their precision as float32.
+    return encode_json({"samples": samples, "timestamps": query.pop("timestamps", None)}), query

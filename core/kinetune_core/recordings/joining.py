@@ -1,0 +1,123 @@
+"""Adding a signal to a recording: where in time it belongs, and which of its samples are new.
+
+The cost depends on the chunk and those that it overlaps, not on the length of the session.
+"""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.errors import Conflict, TooLarge
+from kinetune_core.recordings.table import Chunk, Recording, joined
+from kinetune_ml import Layout, Signal
+from kinetune_ml.arrays import Array
+from kinetune_ml.resampling import gaps_in, grid_size, longest_step_s
+from kinetune_ml.signals import MAX_SPAN_S
+from kinetune_ml.windows import windows_in
+
+MOST_VALUES = 100_000_000
+MOST_GAPS = 20_000
+#: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
+_JITTER_S = 0.5
+
+
+def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
+    """A small body at a low rate can resample to a large signal, so both forms are limited."""
+    sensor = layout.sensor
+    longest_s = min(MAX_SPAN_S, MOST_VALUES / (sensor.rate_hz * sensor.width))
+    if duration_s > longest_s or samples * sensor.width > MOST_VALUES:
+        raise TooLarge(
+            "too_long",
+            f"A recording in this cohort may last {longest_s / 3600:.1f} hours, and hold "
+            f"{MOST_VALUES // sensor.width:,} samples. Split it into sessions.",
+        )
+
+
+def offset_s(recording: Recording, date_s: float | None, clock_s: float) -> float:
+    """How long after the recording's anchor a chunk begins.
+
+    Apps date each chunk and restart its clock, or date the session and let the clock run, or let both advance.
+    """
+    by_clock = clock_s - recording.anchor_clock_s
+    if date_s is None or recording.anchor_date_s is None:
+        return by_clock
+    by_date = date_s - recording.anchor_date_s
+    return by_clock if abs(by_date - by_clock) < abs(by_date) / 2 else by_date + by_clock
+
+
+def add(db: Session, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> Chunk | None:
+    """Bring a recording's figures up to date, and return the chunk of what it lacked, if anything."""
+    require_bounded(abs(after_s), 0, layout)
+    is_even = recording.is_even and signal.timestamps is None and signal.rate_hz == recording.rate_hz
+    if is_even:
+        times_us = (round(after_s * signal.rate_hz) + np.arange(len(signal.samples))) * (1e6 / signal.rate_hz)
+    else:
+        times_us = round(after_s * 1e6) + signal.times_s * 1e6
+    samples, times_us = signal.samples, np.rint(times_us).astype(np.int64)
+    if recording.sample_count:
+        is_new = _is_new(db, recording, samples, times_us)
+        samples, times_us = samples[is_new], times_us[is_new]
+    if not len(samples):
+        return None
+    recording.is_even = is_even
+    recording.sample_count += len(samples)
+    _measure(recording, _stretches(recording, times_us, layout), signal, layout)
+    return Chunk.holding(samples, times_us)
+
+
+def _is_new(db: Session, recording: Recording, samples: Array, times_us: Array) -> Array:
+    """A sample is known if one has its time, or has its values and nearly its time."""
+    near_us = 2e5 / recording.rate_hz
+    overlapping = select(Chunk).where(
+        Chunk.recording_key == recording.key,
+        Chunk.last_us >= int(times_us[0] - near_us),
+        Chunk.first_us <= int(times_us[-1] + near_us),
+    )
+    if not (chunks := list(db.scalars(overlapping))):
+        return np.ones(len(samples), bool)
+    known, known_us = joined(chunks)
+    nearest = np.searchsorted((known_us[1:] + known_us[:-1]) / 2, times_us)
+    apart_us = np.abs(known_us[nearest] - times_us)
+    is_equal = (np.abs(known[nearest] - samples) < 1e-4).all(axis=1)
+    is_covered = apart_us <= 3 * near_us
+    differing = is_covered & ~is_equal
+    if differing.sum() > max(2, is_covered.sum() / 2):
+        # Dates that jitter shift a chunk against the one that it overlaps, so its rows are looked for anywhere in that.
+        is_found = np.isin(_fingerprints(samples), _fingerprints(known))
+        if differing.sum() > _JITTER_S * recording.rate_hz and is_found[is_covered].mean() < 0.5:
+            raise Conflict(
+                "session_conflict",
+                "The session has other samples at these times. Give each chunk its own started_at, or timestamps "
+                "that run on through the session, and each session a key of its own.",
+            )
+        return (apart_us > 0) & ~(is_covered & is_found)
+    return (apart_us > 0) & ~(is_equal & (apart_us <= near_us))
+
+
+def _fingerprints(rows: Array) -> Array:
+    return rows.astype(np.float64) @ np.sqrt(np.arange(2, rows.shape[1] + 2))
+
+
+def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
+    after_gaps = gaps_in(times_us / 1e6, layout.sensor)
+    own = np.column_stack([times_us[np.append(0, after_gaps)], times_us[np.append(after_gaps - 1, -1)]])
+    if not len(recording.stretches_us):
+        return own
+    both = np.concatenate([recording.stretches_us, own])
+    firsts, lasts = both[np.argsort(both[:, 0], kind="stable")].T
+    lasts = np.maximum.accumulate(lasts)
+    breaks = np.flatnonzero(firsts[1:] - lasts[:-1] > longest_step_s(layout.sensor) * 1e6 + 0.1)
+    return np.column_stack([firsts[np.append(0, breaks + 1)], lasts[np.append(breaks, -1)]])
+
+
+def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
+    if len(stretches_us) > MOST_GAPS:
+        raise TooLarge("too_long", f"A recording may have {MOST_GAPS:,} gaps. Split it into sessions.")
+    spans_s = np.diff(stretches_us).ravel() / 1e6
+    if not recording.is_even and recording.sample_count > len(signal.samples) and spans_s.any():
+        recording.rate_hz = (recording.sample_count - len(spans_s)) / float(spans_s.sum())
+    recording.packed_stretches = stretches_us.astype("<i8").tobytes()
+    recording.duration_s = round(float(stretches_us[-1, 1] - stretches_us[0, 0]) / 1e6 + 1 / recording.rate_hz, 6)
+    require_bounded(recording.duration_s, recording.sample_count, layout)
+    sizes = (grid_size(span_s, recording.rate_hz, recording.is_even, layout.sensor) for span_s in spans_s.tolist())
+    recording.windows = sum(windows_in(size, layout) for size in sizes)

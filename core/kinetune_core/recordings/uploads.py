@@ -1,0 +1,123 @@
+"""Storing an upload: once, however often it is sent, and joined to its session if it names one."""
+
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.analyses import service as analyses
+from kinetune_core.errors import Conflict, Forbidden
+from kinetune_core.recordings import dating, joining, service, warnings
+from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Understood, Upload
+from kinetune_core.recordings.table import MOST_GAPS_SHOWN
+from kinetune_core.tables import Person, Receipt, Recording
+from kinetune_core.tokens.caller import Caller
+from kinetune_ml import MotionSensor
+from kinetune_ml.reading import Reading
+from kinetune_ml.reading.dates import from_epoch
+from kinetune_ml.resampling import gaps_in
+from kinetune_ml.windows import too_short
+
+#: A session that is still arriving is analysed again after a pause of this share of its length, so that a long one,
+#: sent a window at a time, takes a fixed share of a worker.
+_PAUSE_SHARE, _LEAST_PAUSE_S = 1 / 500, 0.5
+
+
+def store(db: Session, caller: Caller, person: Person, upload: Upload) -> StoredRecording:
+    """Store an upload for a locked person, or answer a retry with what its first try stored."""
+    recording = _earlier_try(db, person, upload)
+    if recording is None:
+        if caller.is_device and upload.purpose == "support" and not person.enrolment_open:
+            raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
+        recording = _add(db, person, upload)
+        if upload.idempotency_key:
+            names = {"idempotency_key": upload.idempotency_key, "request_digest": upload.request_digest}
+            db.add(Receipt(person_key=person.key, recording_key=recording.key, **names))
+    return StoredRecording(
+        support_revision=person.support_revision,
+        understood=Understood(**understood(upload.reading)),
+        **dict(RecordingView.model_validate(recording)),
+    )
+
+
+def understood(reading: Reading) -> dict[str, Any]:
+    """An `Understood`, as plain values."""
+    signal, sensor, gaps = reading.signal, reading.sensor, []
+    if (times := signal.timestamps) is not None:
+        rows = gaps_in(times, sensor)[:MOST_GAPS_SHOWN].tolist()
+        gaps = [{"start_s": round(float(times[row - 1]), 3), "end_s": round(float(times[row]), 3)} for row in rows]
+    groups = sensor.groups if isinstance(sensor, MotionSensor) else ()
+    units = {group.is_gyroscope: unit for group, unit in zip(groups, reading.units, strict=False)}
+    return {
+        "columns": reading.columns,
+        "units": units.get(False),
+        "gyro_units": units.get(True),
+        "platform": reading.platform,
+        "rate_hz": round(signal.rate_hz, 3),
+        "gaps": gaps,
+        "skipped_rows": reading.skipped_rows,
+    }
+
+
+def _add(db: Session, person: Person, upload: Upload) -> Recording:
+    reading, layout = upload.reading, person.cohort.layout
+    dates, clock_s = dating.claimed(reading), reading.signal.clock_s
+    date_s = dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None
+    if from_epoch(clock_s):
+        date_s, clock_s = clock_s, 0
+
+    recording = None
+    if upload.session:
+        recording = db.scalar(select(Recording).filter_by(person_key=person.key, session=upload.session))
+    is_first = recording is None
+    recording = recording or _empty(person, upload, date_s, clock_s)
+    if upload.activity not in (None, recording.activity):
+        raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
+    chunk = joining.add(db, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
+    if not recording.windows and not upload.session:
+        raise too_short(recording.duration_s, layout)
+    started_at, status = dating.judged(dates, person.time_zone)
+    is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)
+    if is_earliest or recording.date_status == "missing":
+        recording.started_at, recording.date_status = started_at, status
+    if chunk:
+        recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
+        db.add(recording)
+        db.flush()
+        chunk.recording_key = recording.key
+        db.add(chunk)
+        service.support_changed(db, person, recording)
+        if recording.purpose == "session" and recording.windows:
+            pause_s = 0 if is_first else recording.duration_s * _PAUSE_SHARE
+            analyses.request(db, person, recording.key, pause_s if pause_s > _LEAST_PAUSE_S else 0)
+    return recording
+
+
+def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float) -> Recording:
+    recording = Recording(
+        person_key=person.key,
+        purpose=upload.purpose,
+        session=upload.session,
+        date_status="missing",
+        warnings=[],
+        sample_count=0,
+        rate_hz=upload.reading.signal.rate_hz,
+        is_even=True,
+        anchor_date_s=date_s,
+        anchor_clock_s=clock_s,
+        packed_stretches=b"",
+    )
+    service.label(person, recording, upload.activity)
+    return recording
+
+
+def _earlier_try(db: Session, person: Person, upload: Upload) -> Recording | None:
+    if upload.idempotency_key is None or not (receipt := db.get(Receipt, (person.key, upload.idempotency_key))):
+        return None
+    if receipt.request_digest != upload.request_digest:
+        raise Conflict(
+            "idempotency_key_reused", "This Idempotency-Key was used for another request. Use a new key for each."
+        )
+    if receipt.recording_key is None:
+        raise Conflict("recording_deleted", "This upload was stored, and has since been deleted. Discard it.")
+    return db.get(Recording, receipt.recording_key)

@@ -1,0 +1,31 @@
+"""What is doubtful about a signal that was accepted all the same."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from kinetune_core.fields import Reply
+from kinetune_ml import Predictions
+from kinetune_ml.reading import Reading
+
+_DETAILS = {
+    "clipped": "The movement went beyond the sensor's range, so its peaks are cut off. Set a wider range.",
+    "turned_over": "The signal fits this person's enrolment only when turned over. Either the sensor was worn "
+    "another way up, or the platform is missing or wrong: iOS gives gravity the opposite sign to Android.",
+}
+
+
+class WarningView(Reply):
+    code: str
+    detail: str
+
+
+def of_reading(reading: Reading) -> list[str]:
+    return ["clipped"] if reading.is_clipped else []
+
+
+def of_predictions(predictions: Predictions | None) -> list[str]:
+    return ["turned_over"] if predictions and predictions.looks_turned_over else []
+
+
+def described(codes: Iterable[Any]) -> list[Any]:
+    return [{"code": code, "detail": _DETAILS[code]} if isinstance(code, str) else code for code in codes]

@@ -1,0 +1,109 @@
+"""The two forms that apps post: JSON, and packed float32. Their rows are in the sensor's own order."""
+
+import re
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+from pydantic import ValidationError
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError, describe_invalid
+from kinetune_ml.layout import MotionSensor, Sensor
+from kinetune_ml.reading.dates import epoch_scale, from_epoch
+from kinetune_ml.reading.hints import Hints
+from kinetune_ml.reading.reading import Reading
+from kinetune_ml.reading.text import as_text
+from kinetune_ml.signals import Signal
+from kinetune_ml.windows import require_width
+
+
+class JsonSignal(msgspec.Struct, forbid_unknown_fields=True):
+    """Rows of samples, with `rate_hz`, or with `timestamps` in seconds or as times since 1970."""
+
+    samples: list[list[float]]
+    rate_hz: float | None = None
+    timestamps: list[float] | None = None
+    units: str | None = None
+    gyro_units: str | None = None
+    platform: str | None = None
+    started_at: str | float | None = None
+
+
+_DECODER = msgspec.json.Decoder(JsonSignal, strict=False)
+_HINTS = ("rate_hz", "units", "gyro_units", "platform", "started_at")
+
+
+def read_json(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
+    posted = _decode(data)
+    rows = posted.samples
+    width = len(rows[0]) if rows else 0
+    if len(set(map(len, rows))) > 1:
+        odd = next(index for index, row in enumerate(rows) if len(row) != width)
+        message = f"The rows are ragged: row 0 has {width} values, and row {odd} {len(rows[odd])}."
+        raise InputError("ragged_rows", message)
+    samples = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * width).reshape(len(rows), width)
+    hints = merged(hints, {name: value for name in _HINTS if (value := getattr(posted, name)) is not None})
+    times = None
+    if posted.timestamps is not None:
+        times = np.array(posted.timestamps) * epoch_scale(posted.timestamps[0] if posted.timestamps else 0)
+    return _reading(samples, times, sensor, hints)
+
+
+def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
+    """A leading column of seconds is told by its rising."""
+    width = sensor.width if sensor else 3
+    if len(data) % (4 * width) and len(data) % (4 * width + 4):
+        raise InputError(
+            "wrong_channels",
+            f"{len(data)} bytes are not rows of {width} float32 values, nor of {width + 1} with the seconds first. "
+            "Send a file as text/csv, or as a multipart upload.",
+        )
+    values = np.frombuffer(data, "<f4")
+    if len(values) and len(values) % (width + 1) == 0:
+        rows = values.reshape(-1, width + 1)
+        rising = rows[1:1000, 0] >= rows[:999, 0][: len(rows) - 1]
+        could_be_plain = len(values) % width == 0 and (hints.rate_hz or len(rows) > 10)
+        if not could_be_plain or (rising.mean() > 0.9 and rows[-1, 0] > rows[0, 0] and len(rows) > 10):
+            return _reading(rows[:, 1:], rows[:, 0], sensor, hints)
+    return _reading(values.reshape(-1, width), None, sensor, hints)
+
+
+def merged(hints: Hints, more: dict[str, Any]) -> Hints:
+    """Hints from two places, which must agree."""
+    if not more:
+        return hints
+    try:
+        own = Hints.model_validate(more)
+    except ValidationError as error:
+        raise InputError("invalid_request", describe_invalid(error.errors())) from None
+    for name in hints.model_fields_set:
+        if name in more and getattr(hints, name) not in (None, getattr(own, name)):
+            raise InputError("invalid_request", f"{name} differs between the body and the query. Give it once.")
+    return hints.model_copy(update={name: getattr(own, name) for name in more}) if hints.model_fields_set else own
+
+
+def _reading(samples: Array, times: Array | None, sensor: Sensor | None, hints: Hints) -> Reading:
+    signal = Signal.of(samples, rate_hz=hints.rate_hz, timestamps=times)
+    sensor = sensor or MotionSensor(rate_hz=50)
+    require_width(signal, sensor)
+    date = from_epoch(signal.clock_s)
+    return Reading(signal, sensor, hints, dates=(date,) if date else ())
+
+
+def _decode(data: bytes) -> JsonSignal:
+    try:
+        return _DECODER.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        pass
+    # As an editor or another language may have saved it: in another encoding, or with other letter case.
+    text = as_text(data)
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        return _DECODER.decode(msgspec.json.encode({name.strip().lower(): raw for name, raw in fields.items()}))
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        # JSON has no NaN. Python writes the bare word all the same, and JavaScript writes null.
+        if re.search(r"`float`, got `null`|out of range", str(error)) or re.search("NaN|Infinity", text):
+            raise InputError("not_finite", "The signal holds NaN, infinity or null. Use finite numbers only.") from None
+        raise InputError("invalid_request", f"The body is not a signal: {str(error)[:200]}.") from None

@@ -1,0 +1,103 @@
+"""Which of an export's instruments fill each of a motion sensor's groups."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import MotionSensor
+from kinetune_ml.reading.conventions import PER_STORED_UNIT, gravity_only, no_gravity, unit_of_gravity
+from kinetune_ml.reading.streams import Stream, on_one_clock
+from kinetune_ml.signals import Signal
+
+_NOMINAL = MotionSensor(rate_hz=50)
+
+
+@dataclass(frozen=True)
+class Choice:
+    signal: Signal
+    unit: str | None
+    streams: tuple[Stream, ...]
+
+    @classmethod
+    def of(cls, stream: Stream) -> "Choice":
+        return cls(stream.signal, stream.axes.unit, (stream,))
+
+
+def offered_sensor(streams: list[Stream]) -> MotionSensor:
+    """A sensor with a group for each accelerometer and gyroscope in an export. Its rate is nominal."""
+    places = list(dict.fromkeys(each.axes.place for each in _of_kind(streams, "acceleration") if not each.file_name))
+    channels = []
+    for place in places if len(places) > 1 else [""]:
+        has_gyroscope = any(place in each.axes.place for each in _of_kind(streams, "gyroscope"))
+        channels += [f"{place[:50]}_{kind}{axis}".lstrip("_") for kind in "ag"[: 1 + has_gyroscope] for axis in "xyz"]
+    return MotionSensor(channels=tuple(channels[:48]), rate_hz=_NOMINAL.rate_hz)
+
+
+def choose(streams: list[Stream], sensor: MotionSensor) -> list[Choice]:
+    several = len({group.placement for group in sensor.groups}) > 1
+    choices = []
+    for group in sensor.groups:
+        own = [each for each in streams if group.placement and group.placement in each.axes.place]
+        if several and not own:
+            raise InputError(
+                "ambiguous_columns",
+                f"No column's name says that it is from {group.placement or 'the unnamed device'!r}. "
+                "Name the columns as the cohort's channels, or list them with the columns option.",
+            )
+        own = own or streams
+        choices.append(_gyroscope(own) if group.is_gyroscope else _accelerometer(own))
+    return choices
+
+
+def _gyroscope(streams: list[Stream]) -> Choice:
+    found = _of_kind(streams, "gyroscope")
+    if not found:
+        raise InputError("wrong_sensor", "The cohort has a gyroscope, and the file has none. Export both sensors.")
+    return Choice.of(_only([each for each in found if "uncalib" not in each.axes.place] or found))
+
+
+def _accelerometer(streams: list[Stream]) -> Choice:
+    """The total acceleration: as it is, or as gravity plus what is left without it."""
+    if total := _of_kind(streams, "total"):
+        return Choice.of(_only(total))
+    plain, gravity = _of_kind(streams, "acceleration"), _of_kind(streams, "gravity")
+    if gravity and (moving := plain or _of_kind(streams, "linear")):
+        return _with_gravity(_only(moving), _only(gravity))
+    with_gravity = [each for each in plain if unit_of_gravity(each.signal.samples, each.signal.rate_hz)]
+    if found := with_gravity or _of_kind(streams, "raw") or plain:
+        return Choice.of(_only(found))
+    if _of_kind(streams, "linear"):
+        raise no_gravity()
+    if gravity:
+        raise gravity_only()
+    what = "a gyroscope" if _of_kind(streams, "gyroscope") else "another kind of sensor"
+    raise InputError("wrong_sensor", f"This file is from {what}, and the cohort needs an accelerometer.")
+
+
+def _with_gravity(moving: Stream, gravity: Stream) -> Choice:
+    """Some apps' "accelerometer" includes gravity, and some apps' does not. The mean along gravity tells which."""
+    both = on_one_clock([moving.signal, gravity.signal], _NOMINAL)
+    own, down = both.samples[:, :3], both.samples[:, 3:]
+    gravity_unit = unit_of_gravity(down, both.rate_hz)
+    if gravity_unit is None:
+        raise InputError("wrong_units", "The columns of gravity do not have the size of gravity, in g or in m/s2.")
+    unit = moving.axes.unit or gravity_unit
+    down = down * np.float32(PER_STORED_UNIT[unit] / PER_STORED_UNIT[gravity_unit])
+    if moving.axes.kind != "linear" and abs(np.vecdot(own, down).mean()) > 0.5 * PER_STORED_UNIT[unit] ** 2:
+        return Choice.of(moving)
+    return Choice(replace(both, samples=own + down), unit, (moving, gravity))
+
+
+def _of_kind(streams: list[Stream], kind: str) -> list[Stream]:
+    return [each for each in streams if each.axes.kind == kind]
+
+
+def _only(streams: list[Stream]) -> Stream:
+    if len(streams) > 1:
+        names = " and ".join(repr(each.names[-3]) for each in streams[:3])
+        raise InputError(
+            "ambiguous_columns",
+            f"Several sensors could be meant: {names}. Send one file, and list its columns with the columns option.",
+        )
+    return streams[0]

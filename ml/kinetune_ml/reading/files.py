@@ -1,0 +1,145 @@
+"""A file as a device, an app or a spreadsheet exports it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from kinetune_ml.errors import InputError
+from kinetune_ml.layout import FrameSensor, MotionSensor, Sensor
+from kinetune_ml.reading import times
+from kinetune_ml.reading.archives import Archive, Metadata, gunzipped, is_metadata
+from kinetune_ml.reading.axes import Axes, described, find_axes
+from kinetune_ml.reading.bodies import read_json
+from kinetune_ml.reading.choice import Choice, choose, offered_sensor
+from kinetune_ml.reading.dates import from_epoch
+from kinetune_ml.reading.hints import Hints
+from kinetune_ml.reading.reading import Reading
+from kinetune_ml.reading.streams import Stream, on_one_clock
+from kinetune_ml.reading.table import Table, read_table
+from kinetune_ml.reading.text import as_text
+
+_PEEK_BYTES = 2**16
+
+
+def read_file(data: bytes, sensor: Sensor | None, hints: Hints, most_bytes: int) -> Reading:
+    if data.startswith(b"\x1f\x8b"):
+        data = gunzipped(data, most_bytes)
+    if data.startswith(b"PK\x03\x04"):
+        return _from_archive(Archive(data, most_bytes), sensor, hints)
+    text = as_text(data)
+    if text[:100].lstrip().startswith("{"):
+        return read_json(data, sensor, hints)
+    return _from_table(read_table(text), sensor, hints)
+
+
+def _from_archive(archive: Archive, sensor: Sensor | None, hints: Hints) -> Reading:
+    """Only the files that hold motion are inflated, so a location's never is."""
+    tables = [file for file in archive.files if file.file_size and not is_metadata(file)]
+    if len(tables) == 1:
+        name = PurePosixPath(tables[0].filename).stem
+        return _from_table(read_table(archive.text(tables[0])), sensor, hints, archive.metadata(), name)
+    if hints.columns or isinstance(sensor, FrameSensor):
+        raise InputError("ambiguous_columns", "The zip has several tables. To list columns or read frames, send one.")
+    streams = []
+    for file in tables:
+        name, found = PurePosixPath(file.filename).stem[:80], []
+        with suppress(InputError):
+            found = find_axes(read_table(archive.text(file, _PEEK_BYTES).rpartition("\n")[0]).names or [], name)
+        unwanted = (
+            {"other"} if not sensor or any(each.is_gyroscope for each in sensor.groups) else {"other", "gyroscope"}
+        )
+        if any(each.kind not in unwanted for each in found):
+            streams += _streams(read_table(archive.text(file)), found, hints, name)
+    if not streams:
+        raise InputError("wrong_sensor", "The zip has no table from an accelerometer, with columns x, y and z.")
+    sensor = sensor or offered_sensor(streams)
+    return _reading(choose(streams, sensor), sensor, hints, archive.metadata())
+
+
+def _from_table(
+    table: Table, sensor: Sensor | None, hints: Hints, metadata: Metadata | None = None, file_name: str = ""
+) -> Reading:
+    listed = _listed(table, sensor, hints)
+    if listed is None and not isinstance(sensor, FrameSensor) and (found := find_axes(table.names or [], file_name)):
+        streams = _streams(table, found, hints, file_name)
+        sensor = sensor or offered_sensor(streams)
+        return _reading(choose(streams, sensor), sensor, hints, metadata)
+
+    sensor = sensor or MotionSensor(rate_hz=50)
+    columns, is_motion = listed or _by_position(table, sensor), isinstance(sensor, MotionSensor)
+    clock = None if hints.columns else times.find_clock(table, set(columns), is_motion)
+    if len(columns) > sensor.width:
+        clock = times.read_clock(table, columns.pop(0), is_motion)
+    groups = [group.columns for group in sensor.groups] if isinstance(sensor, MotionSensor) else [slice(None)]
+    choices = []
+    for number, own in enumerate(groups):
+        axes = described(tuple(columns[own]), times.spaced(table.name(columns[own][0])))
+        if isinstance(sensor, MotionSensor) and (axes.unit in ("rad/s", "deg/s")) != sensor.groups[number].is_gyroscope:
+            axes = replace(axes, unit=None)
+        choices.append(Choice.of(_stream(table, axes, clock, hints, file_name)))
+    return _reading(choices, sensor, hints, metadata)
+
+
+def _streams(table: Table, found: list[Axes], hints: Hints, file_name: str) -> list[Stream]:
+    clock = times.find_clock(table, {column for axes in found for column in axes.columns}, infer_unit=True)
+    filled = [axes for axes in found if not table.is_empty(axes.columns[0])] or found
+    return [_stream(table, axes, clock, hints, file_name) for axes in filled]
+
+
+def _stream(table: Table, axes: Axes, clock: times.Clock | None, hints: Hints, file_name: str) -> Stream:
+    dates = tuple(date for date in (clock.dates if clock else ()) if date.year > 1) or times.stated_start(table.titles)
+    return Stream(table, axes, clock, hints.rate_hz or times.stated_rate_hz(table.titles), dates, file_name)
+
+
+def _listed(table: Table, sensor: Sensor | None, hints: Hints) -> list[int] | None:
+    """The columns that the hints list, or else those named exactly as the channels of a sensor with several groups."""
+    names = [name.lower() for name in table.names or ()]
+    if hints.columns is None:
+        wanted = [name.lower() for name in sensor.channels] if isinstance(sensor, MotionSensor) else []
+        has_all = len(wanted) > 3 and set(wanted) <= set(names) and len(find_axes(names)) <= len(wanted) // 3
+        return [names.index(name) for name in wanted] if has_all else None
+    columns = []
+    for name in (each.strip().lower() for each in hints.columns.split(",")):
+        if name in names:
+            columns.append(names.index(name))
+        elif name in map(str, range(1, table.width + 1)):
+            columns.append(int(name) - 1)
+        else:
+            raise InputError("wrong_channels", f"The file has no column {name[:80]!r}. Use a name, or a number from 1.")
+    if len(columns) - (width := sensor.width if sensor else 3) not in (0, 1):
+        raise InputError("wrong_channels", f"columns must list the time, if any, and then {width} channels.")
+    return columns
+
+
+def _by_position(table: Table, sensor: Sensor) -> list[int]:
+    """With no names to go by, the samples are the last columns of numbers, after at most a time and a count."""
+    numeric = [column for column in range(table.width) if table.is_numeric(column)]
+    before = numeric[: max(0, len(numeric) - sensor.width)]
+    if len(numeric) < sensor.width or len(before) > 2 or not all(_rises(table, column) for column in before):
+        raise InputError(
+            "wrong_channels" if len(numeric) < sensor.width else "ambiguous_columns",
+            f"Expected {sensor.width} columns of samples, and found {len(numeric)} of numbers that are not named "
+            "x, y and z. Add a header, or list them with the columns option.",
+        )
+    return numeric[-sensor.width :]
+
+
+def _rises(table: Table, column: int) -> bool:
+    values = replace(table, cells=table.cells.head(1000)).numbers(column)
+    return bool((values[1:] < values[:-1]).sum() <= len(values) / 10)
+
+
+def _reading(choices: list[Choice], sensor: Sensor, hints: Hints, metadata: Metadata | None) -> Reading:
+    metadata, streams = metadata or Metadata(), [stream for choice in choices for stream in choice.streams]
+    signal = metadata.unpaused(on_one_clock([choice.signal for choice in choices], sensor))
+    started = from_epoch(signal.clock_s) if metadata.starts else None
+    return Reading(
+        signal,
+        sensor,
+        hints,
+        units=tuple(choice.unit for choice in choices),
+        columns=tuple(dict.fromkeys(name for stream in streams for name in stream.names))[:64],
+        platform=metadata.platform,
+        dates=(started,) if started else streams[0].dates or metadata.dates,
+        skipped_rows=max(stream.skipped_rows for stream in streams),
+    )

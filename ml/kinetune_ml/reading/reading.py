@@ -1,0 +1,25 @@
+from dataclasses import dataclass
+from datetime import datetime
+
+from kinetune_ml.layout import Sensor
+from kinetune_ml.reading.hints import Hints, Platform
+from kinetune_ml.signals import Signal
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A signal, and what was understood of it."""
+
+    signal: Signal
+    sensor: Sensor
+    hints: Hints
+    #: The units that each of a motion sensor's groups came in, where they are known.
+    units: tuple[str | None, ...] = ()
+    #: The names or numbers of the columns that were read, the time first.
+    columns: tuple[str, ...] = ()
+    platform: Platform | None = None
+    #: The date that the data gives for itself, perhaps with no zone. Two, if day and month could be either way round.
+    dates: tuple[datetime, ...] = ()
+    #: Rows passed over, because a cell was empty.
+    skipped_rows: int = 0
+    is_clipped: bool = False

@@ -1,0 +1,176 @@
+"""Finding the times of a table's rows."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError
+from kinetune_ml.reading import dates
+from kinetune_ml.reading.table import Table
+
+_TIME_NAME = re.compile(r"time|date|epoch|elapsed|stamp|clock|uptime|^(t|ts|secs?|seconds|ms|millis\w*|nanos\w*)(\b|_)")
+_TIME_UNITS = {
+    r"ns|nsec|nanos\w*": 1e-9,
+    r"us|[^\x00-\x7f]s|usec|micros\w*": 1e-6,
+    r"ms|msec|millis\w*": 1e-3,
+    r"s|secs?|seconds": 1.0,
+    r"min|minutes": 60.0,
+}
+#: A step in no stated unit is read in the one that gives a rate within these, which span less than a factor of 1,000.
+_LIKELY_RATES_HZ = (8, 900)
+_DAY_S = 86_400
+_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+_SECONDS = r":\d\d(?:[.,:]\d+)?"
+_MOST_MINUTES = 20_000
+_PROBE_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Each row's seconds, or NaN. `dates` are the readings of the first row's date, where it has one."""
+
+    name: str
+    seconds: Array
+    dates: tuple[datetime, ...] = ()
+
+    @property
+    def fineness(self) -> int:
+        return len(np.unique(self.seconds[~np.isnan(self.seconds)].round(6)))
+
+
+def find_clock(table: Table, others: set[int], infer_unit: bool) -> Clock | None:
+    """The finest of the columns that hold times, apart from `others`, with the best date that any of them gives."""
+    free = [column for column in range(table.width) if column not in others and not table.is_empty(column)]
+    named = [column for column in free if table.names and _TIME_NAME.search(spaced(table.names[column]))]
+    head = replace(table, cells=table.cells.head(_PROBE_ROWS))
+    clocks, failure = {}, None
+    for column in named[:8] or free[:2]:
+        try:
+            clock = read_clock(head, column, infer_unit)
+        except InputError as error:
+            failure = error if named else None
+            continue
+        steps = np.diff(clock.seconds[~np.isnan(clock.seconds)])
+        # Under no name, a column must show that it is a clock: it rises, and is no mere count of rows.
+        if named or ((steps >= 0).sum() > 0.9 * len(steps) and not (infer_unit and (steps == 1).all())):
+            clocks[column] = clock
+    if not clocks:
+        if failure:
+            raise failure
+        return None
+    best = max(clocks, key=lambda column: (clocks[column].fineness, table.is_numeric(column)))
+    clock = read_clock(table, best, infer_unit) if table.cells.height > _PROBE_ROWS else clocks[best]
+    return replace(clock, dates=_best_dates(clock, list(clocks.values())))
+
+
+def read_clock(table: Table, column: int, infer_unit: bool) -> Clock:
+    name = table.name(column)
+    if not table.is_numeric(column):
+        return _written_clock(table, column)
+    values = table.numbers(column)
+    values = np.where(np.isfinite(values), values, np.nan)
+    if not len(known := values[~np.isnan(values)]):
+        raise InputError("bad_times", f"The column {name!r} holds no times.")
+    scale = _scale(spaced(name), known, infer_unit)
+    if scale == _DAY_S:
+        return Clock(name, values * scale, (_SPREADSHEET_DAY_ZERO + timedelta(days=known[0]),))
+    date = dates.from_epoch(known[0] * scale)
+    return Clock(name, values * scale, (date,) if date else ())
+
+
+def stated_rate_hz(titles: str) -> float | None:
+    """The one sampling rate that the text above a table gives."""
+    found = re.findall(
+        r"(?i)(?:\bat|rate|freq\w*|\bfs)\W{0,6}(?:hz\W{1,4})?(\d{1,4}(?:[.,]\d+)?)(?= ?hz|\W*$)", titles, re.M
+    )
+    rates = {float(each.replace(",", ".")) for each in found if "hz" in titles.lower()}
+    return rates.pop() if len(rates) == 1 else None
+
+
+def stated_start(titles: str) -> tuple[datetime, ...]:
+    """The start date and time that the text above a table gives."""
+    parts = [re.search(rf"(?i)start[ _]?{part}[\s:,;=\"]+([^\n,;\t\"]+)", titles) for part in ("date", "time")]
+    return dates.readings_of(" ".join(part[1] for part in parts if part), _day_first(titles))
+
+
+def spaced(name: str) -> str:
+    """In lower case, with the words of camel case apart."""
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()
+
+
+def _scale(name: str, values: Array, infer_unit: bool) -> float:
+    """The seconds in one unit: as the name says, else as the step suggests, else as the size does."""
+    for spelling, scale in _TIME_UNITS.items():
+        if re.search(rf"(?<![a-z])({spelling})(?![a-z])", name):
+            return scale
+    steps = np.abs(np.diff(values[:_PROBE_ROWS]))
+    if infer_unit and steps.any():
+        step = np.median(steps[steps > 0]) * (steps > 0).mean()
+        is_day = 30_000 < values[0] < 80_000
+        for scale in (1, 1e-3, 1e-6, 1e-9, *([_DAY_S] if is_day else [])):
+            if _LIKELY_RATES_HZ[0] * step * scale < 1 < _LIKELY_RATES_HZ[1] * step * scale:
+                return scale
+    return dates.epoch_scale(values[0])
+
+
+def _written_clock(table: Table, column: int) -> Clock:
+    """Seconds are read from every cell at once, and what is left, which changes once a minute, by dateutil."""
+    texts, name = table.texts(column), table.name(column)
+    first = str(texts.drop_nulls().first()).strip()
+    if re.fullmatch(r"\d\d?:\d\d[.,]\d+", first):
+        # A spreadsheet shows times with fractions as minutes and seconds.
+        texts = "0:" + texts.str.strip_chars()
+    ends = texts.str.extract(rf"\d:\d\d({_SECONDS})", 1)
+    seconds = ends.str.slice(1).str.replace_many([",", ":"], [".", "."]).cast(pl.Float64).fill_null(0).to_numpy()
+    runs = texts.str.replace(rf"(\d:\d\d){_SECONDS}", "${1}:00").rle().struct.unnest()
+    minutes = runs["value"].unique(maintain_order=True).to_list()
+    if len(minutes) > _MOST_MINUTES:
+        raise InputError("bad_times", f"The column {name!r} holds neither numbers nor dates within one week.")
+
+    stated, readings = _day_first(table.titles), []
+    for day_first in (False, True) if stated is None else (stated,):
+        parsed = {text: _parse_minute(text, day_first) for text in minutes}
+        if not (found := [date for date in parsed.values() if date]):
+            raise InputError("bad_times", f"The column {name!r} holds neither numbers nor dates.")
+        since = {text: _posix_s(date) if date else np.nan for text, date in parsed.items()}
+        readings.append((np.array([since[text] for text in runs["value"]]), found[0]))
+    # Read the wrong way round, a date that passes midnight jumps by a month.
+    shortest = min(np.nanmax(own) - np.nanmin(own) for own, _ in readings)
+    readings = [each for each in readings if np.nanmax(each[0]) - np.nanmin(each[0]) == shortest]
+    starts, has_date = readings[0][0], readings[0][1].year > 1
+    seconds = seconds + np.repeat(starts + (0 if has_date else -_posix_s(datetime.min)), runs["len"].to_numpy())  # noqa: DTZ901
+    odd = pl.Series(np.isnan(seconds)) & (texts.str.strip_chars().str.len_bytes() > 0)
+    table.require_remarks(odd.arg_true(), column, "a time")
+    into_minute = timedelta(seconds=seconds[~np.isnan(seconds)][0] % 60)
+    return Clock(name, seconds, tuple(dict.fromkeys(date + into_minute for _, date in readings if date.year < 9999)))
+
+
+def _parse_minute(text: str | None, day_first: bool) -> datetime | None:
+    is_written = text and re.search(r"\d[-:/. ]\w", text) and not re.fullmatch(r"[-+\s]*\d*[.,]?\d*\s*", text)
+    return dates.parse_date(text, day_first=day_first) if text and is_written else None
+
+
+def _posix_s(date: datetime) -> float:
+    """A date with no zone counts as UTC here, where only differences matter."""
+    offset = date.utcoffset() or timedelta()
+    return (date.replace(tzinfo=None) - datetime(1970, 1, 1) - offset).total_seconds()  # noqa: DTZ001
+
+
+def _day_first(titles: str) -> bool | None:
+    found = re.search(r"(?i)\b(d{1,2}\Wm{1,2}|m{1,2}\Wd{1,2})\Wyy", titles)
+    return found[1][0] in "dD" if found else None
+
+
+def _best_dates(chosen: Clock, clocks: list[Clock]) -> tuple[datetime, ...]:
+    """A date with a zone is best. A column of days and one of times of day make a date together."""
+    dated = [each for each in (chosen, *clocks) if each.dates and each.dates[0].year > 1]
+    if not dated:
+        return ()
+    best = max(dated, key=lambda each: (each.fineness > 1, each.dates[0].tzinfo is not None, -len(each.dates)))
+    if chosen.dates and chosen.dates[0].year == 1:
+        return tuple(datetime.combine(day.date(), chosen.dates[0].timetz()) for day in best.dates)
+    return best.dates
