@@ -18,6 +18,7 @@ from kinetune_ml.training import train
 from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
+    from kinetune_ml.sessions.bouts import analyse
     from kinetune_ml.warping.distances import dtw_matrix
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Recording",
     "Signal",
     "Windows",
+    "analyse",
     "cut_windows",
     "dtw_matrix",
     "label_windows",
@@ -42,7 +44,10 @@ __all__ = [
 ]
 
 
+_COMPILED = {"analyse": "kinetune_ml.sessions.bouts", "dtw_matrix": "kinetune_ml.warping.distances"}
+
+
 def __getattr__(name: str) -> Any:
-    if name == "dtw_matrix":
-        return resolve_name("kinetune_ml.warping.distances:dtw_matrix")
+    if name in _COMPILED:
+        return resolve_name(f"{_COMPILED[name]}:{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,7 +10,7 @@ from kinetune_ml.arrays import Array
 _REJECTED, _REJECTED_REWORN = 0.035, 0.1
 #: A very steady population must not make the threshold too tight for a patient who improves, nor one with idle
 #: stretches in its labelled recordings make it so loose that rest is called exercise.
-_THRESHOLDS = (2.6, 6.0)
+_THRESHOLDS = (2.6, 7.0)
 _TEMPERATURES = np.geomspace(0.05, 50, 61)
 
 

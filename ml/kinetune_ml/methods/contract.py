@@ -101,6 +101,8 @@ class Model(ABC, Generic[OptionsT]):
     needs_support: ClassVar[bool] = True
     #: If not, it can be trained on no one, and then works from the support set alone.
     needs_population: ClassVar[bool] = True
+    #: Whether its weights hold training people's signals, so that it must go when one of them is erased.
+    holds_signals: ClassVar[bool] = False
     #: The most support windows of one activity that personalising reads, which bounds its cost.
     support_cap: ClassVar[int] = 30
 

@@ -65,6 +65,7 @@ class Dtw(Model[DtwOptions]):
     options_type = DtwOptions
     needs_support = False
     needs_population = False
+    holds_signals = True
 
     @classmethod
     def _train(cls, training: Training[DtwOptions]) -> Weights:

@@ -58,15 +58,15 @@ _SUPPORT_COPIES = (_Copy(), _HALF, _NEAR_HALF, _HALF, _Copy(speed=0.2, size=0.3)
 
 class RidgeOptions(Frozen):
     penalty: float = Field(default=0.12, ge=0.001, le=1000)
-    prior_penalty: float = Field(default=0.03, ge=0.001, le=1000)
+    prior_penalty: float = Field(default=0.02, ge=0.001, le=1000)
     prior_share: float = Field(
         default=0.5, ge=0, le=1, description="Of the population's fit, that a person starts from."
     )
     noise: float = Field(default=2.0, gt=0, le=1000, description="How loosely the copies of the support are fitted.")
     original_weight: float = Field(default=12, gt=0, le=1000, description="Of a support window, against a copy.")
     degrees: float = Field(default=42, ge=0, le=180, description="The most that a copy is turned.")
-    copies: int = Field(default=3, ge=0, le=20, description="Of each population window.")
-    max_windows: int = Field(default=30, ge=1, le=10_000, description="Of each person and activity.")
+    copies: int = Field(default=7, ge=0, le=20, description="Of each population window.")
+    max_windows: int = Field(default=20, ge=1, le=10_000, description="Of each person and activity.")
     align: bool = True
 
 

@@ -18,7 +18,7 @@ _KINDS: dict[Kind, str] = {
     "other": r"magn|\bmag\b|\b[bmq]\b|[^\x00-\x7f]t\b|\but\b|tesla|gauss|orient|quat|euler|angle|attitude|rotation vec"
     r"|position|location|gps|\bvelocity|compass|bias|drift",
     "gyroscope": r"gyr|rotation|angular|\b[gw]\b",
-    "total": r"total|\bgf\b|g ?force|(including|with) g",
+    "total": r"total|\bg ?f\b|g ?force|(including|with) g",
     "linear": r"linear|\blin|user|without g|\bbody|free|dynamic",
     "gravity": r"grav",
     "raw": r"uncalib",
@@ -54,7 +54,7 @@ def find_axes(names: list[str], file_name: str = "") -> list[Axes]:
 
 def described(columns: tuple[int, ...], name: str, file_name: str = "") -> Axes:
     # A leading g is the g of gx, and no unit.
-    bare_g = None if "acc" in name else re.search(r"^g(?![a-z])|(?<=_)g$", name)
+    bare_g = None if re.search("acc|^g f", name) else re.search(r"^g(?![a-z])|(?<=_)g$", name)
     lead, name = ("g ", name[: bare_g.start()] + name[bare_g.end() :]) if bare_g else ("", name)
     unit, rest = unit_in(name)
     words, file_words = (" ".join(re.findall(r"[^\W_]+", each)) for each in (lead + rest, spaced(file_name)))

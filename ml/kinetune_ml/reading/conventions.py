@@ -59,6 +59,11 @@ def unit_of_gravity(rows: Array, rate_hz: float) -> str | None:
     if sizes @ sizes < 1.02 * len(sizes) * mean**2:
         # Only hard, uneven movement is far above 1 g.
         return unit if mean < 2 * PER_STORED_UNIT[unit] else None
+    means = np.linalg.norm(_block_means(rows, round(rate_hz)), axis=1)
+    # In a second with little movement, what is left is gravity itself.
+    is_calm = means**2 > 0.93 * _block_means(np.square(rows), round(rate_hz)).sum(axis=1)
+    if is_calm.sum() > 1 and not 0.7 < np.median(means[is_calm]) / PER_STORED_UNIT[unit] < 2.4:
+        return None
     steady = _sizes(_block_means(rows, int(len(rows) / max(1, len(rows) // (5 * rate_hz))))).mean()
     return unit if steady > 0.17 * mean else None
 

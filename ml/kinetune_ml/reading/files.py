@@ -113,7 +113,9 @@ def _listed(table: Table, sensor: Sensor | None, hints: Hints) -> list[int] | No
 
 def _by_position(table: Table, sensor: Sensor) -> list[int]:
     """With no names to go by, the samples are the last columns of numbers, after at most a time and a count."""
-    numeric = [column for column in range(table.width) if table.is_numeric(column)]
+    numeric = [
+        column for column in range(table.width) if table.is_numeric(column) and not times.is_named_time(table, column)
+    ]
     before = numeric[: max(0, len(numeric) - sensor.width)]
     if len(numeric) < sensor.width or len(before) > 2 or not all(_rises(table, column) for column in before):
         raise InputError(

@@ -16,6 +16,7 @@ _MOST_COLUMNS = 4096
 #: A comma is tried after the others, since beside them it is a decimal mark.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"'?[-+\u2212]?(\d[\d.,'\s]{0,40}|[.,]\d{1,40})([eE][-+]?\d{1,3})?")
+_SUMMARY = re.compile(r"(?i)\W*(grand )?(totals?|sum|mean|average|count|min|max)\W*$")
 _NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "?"]
 
 
@@ -178,4 +179,7 @@ def _read(body: bytes, separator: str, width: int, first_line: int) -> pl.DataFr
         raise InputError("ragged_rows", f"Line {first_line + long[0]} has more cells than the rows before it.")
     cells = cells[:, :width]
     filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
-    return cells.head(filled[-1] + 1 if len(filled) else 0)
+    end = filled[-1] + 1 if len(filled) else 0
+    while end and any(cell and _SUMMARY.match(cell) for cell in cells.row(end - 1)):
+        end -= 1
+    return cells.head(end)

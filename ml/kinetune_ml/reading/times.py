@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.reading import dates
 from kinetune_ml.reading.table import Table
+from kinetune_ml.signals import MAX_RATE_HZ
 
 _TIME_NAME = re.compile(r"time|date|epoch|elapsed|stamp|clock|uptime|^(t|ts|secs?|seconds|ms|millis\w*|nanos\w*)(\b|_)")
 _TIME_UNITS = {
@@ -45,7 +47,7 @@ class Clock:
 def find_clock(table: Table, others: set[int], infer_unit: bool) -> Clock | None:
     """The finest of the columns that hold times, apart from `others`, with the best date that any of them gives."""
     free = [column for column in range(table.width) if column not in others and not table.is_empty(column)]
-    named = [column for column in free if table.names and _TIME_NAME.search(spaced(table.names[column]))]
+    named = [column for column in free if is_named_time(table, column)]
     head = replace(table, cells=table.cells.head(_PROBE_ROWS))
     clocks, failure = {}, None
     for column in named[:8] or free[:2]:
@@ -65,6 +67,10 @@ def find_clock(table: Table, others: set[int], infer_unit: bool) -> Clock | None
     best = max(clocks, key=lambda column: (clocks[column].fineness, table.is_numeric(column)))
     clock = read_clock(table, best, infer_unit) if table.cells.height > _PROBE_ROWS else clocks[best]
     return replace(clock, dates=_best_dates(clock, list(clocks.values())))
+
+
+def is_named_time(table: Table, column: int) -> bool:
+    return bool(_TIME_NAME.search(spaced(table.name(column))))
 
 
 def read_clock(table: Table, column: int, infer_unit: bool) -> Clock:
@@ -99,17 +105,17 @@ def stated_start(titles: str) -> tuple[datetime, ...]:
 
 def spaced(name: str) -> str:
     """In lower case, with the words of camel case apart."""
-    return re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", normalize("NFKC", name[:200])).lower()
 
 
 def _scale(name: str, values: Array, infer_unit: bool) -> float:
     """The seconds in one unit: as the name says, else as the step suggests, else as the size does."""
-    for spelling, scale in _TIME_UNITS.items():
-        if re.search(rf"(?<![a-z])({spelling})(?![a-z])", name):
-            return scale
     steps = np.abs(np.diff(values[:_PROBE_ROWS]))
-    if infer_unit and steps.any():
-        step = np.median(steps[steps > 0]) * (steps > 0).mean()
+    step = np.median(steps[steps > 0]) * (steps > 0).mean() if steps.any() else np.inf
+    for spelling, scale in _TIME_UNITS.items():
+        if re.search(rf"(?<![a-z])({spelling})(?![a-z])", name) and step * scale * MAX_RATE_HZ >= 1:
+            return scale
+    if infer_unit:
         is_day = 30_000 < values[0] < 80_000
         for scale in (1, 1e-3, 1e-6, 1e-9, *([_DAY_S] if is_day else [])):
             if _LIKELY_RATES_HZ[0] * step * scale < 1 < _LIKELY_RATES_HZ[1] * step * scale:

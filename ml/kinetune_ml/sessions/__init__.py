@@ -1,0 +1,1 @@
+"""From the windows of a session to its bouts and repetitions."""

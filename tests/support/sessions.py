@@ -1,0 +1,78 @@
+"""Sessions put together from sets, with rest and other movement between them, and how well bouts match them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+RATE_HZ = 50
+
+
+@dataclass
+class Truth:
+    activity: str
+    start_s: float
+    end_s: float
+    repetitions: int | None
+
+
+def unit(vector):
+    return vector / np.linalg.norm(vector)
+
+
+def rest(seconds, posture, rng):
+    return unit(posture) + rng.normal(0, rng.uniform(0.003, 0.015), (round(seconds * RATE_HZ), 3))
+
+
+def other_movement(seconds, rng):
+    """Fidgeting, or something like walking."""
+    count, posture = round(seconds * RATE_HZ), unit(rng.normal(size=3))
+    if rng.random() < 0.5:
+        wander = gaussian_filter1d(rng.normal(size=(count, 3)), rng.uniform(3, 25), axis=0)
+        return posture + wander / wander.std() * rng.uniform(0.08, 0.4)
+    phase = 2 * np.pi * rng.uniform(0.8, 1.1) * np.arange(count) / RATE_HZ
+    steps = sum(np.outer(np.sin(n * phase + rng.uniform(0, 6)), rng.normal(0, 0.15, 3)) for n in (1, 2, 4))
+    return posture + steps + rng.normal(0, 0.03, (count, 3))
+
+
+def assembled(sets, rng, others=other_movement):
+    """The samples and truths of a session of `(activity, samples, repetitions)`."""
+    parts, truths = [rest(rng.uniform(3, 12), sets[0][1][0], rng)], []
+    for activity, samples, repetitions in sets:
+        start_s = sum(map(len, parts)) / RATE_HZ
+        truths.append(Truth(activity, start_s, start_s + len(samples) / RATE_HZ, repetitions))
+        # Rest is in the posture that the set ended in, or in any other. Other movement may follow at once.
+        between = [rest(rng.uniform(10, 20), samples[-1] if rng.random() < 0.5 else rng.normal(size=3), rng)]
+        if rng.random() < 0.6:
+            between.insert(rng.integers(2), others(rng.uniform(5, 15), rng))
+        parts += [samples, *between]
+    return np.concatenate(parts).astype(np.float32), truths
+
+
+def made_up_set(exercise, repetitions, period_s, rng, pauses=0.0, slowing=1.0):
+    """A limb that swings out and back about the exercise's own axis. `pauses` is the chance of one after each."""
+    own = np.random.default_rng(exercise)
+    posture, reach, lever = unit(own.normal(size=3)), own.uniform(0.5, 1.8), own.normal(0, 0.02, 3)
+    axis, skew = unit(np.cross(posture, own.normal(size=3))), own.uniform(0.8, 1.25)
+    angles = []
+    for number, slower in enumerate(np.linspace(1, slowing, repetitions)):
+        share = np.linspace(0, 1, round(period_s * slower * rng.uniform(0.92, 1.08) * RATE_HZ), endpoint=False)
+        angles.append(reach * rng.uniform(0.88, 1.08) * np.sin(np.pi * share**skew) ** 2)
+        if number < repetitions - 1 and rng.random() < pauses:
+            angles.append(np.zeros(round(rng.uniform(1, 6) * RATE_HZ)))
+    angle = np.concatenate(angles)
+    push = gaussian_filter1d(angle, 2, order=2, truncate=6)[:, None] * RATE_HZ**2 * lever
+    return Rotation.from_rotvec(angle[:, None] * axis).apply(posture) + push + rng.normal(0, 0.015, (len(angle), 3))
+
+
+def matches(bouts, truths):
+    """Pairs of a truth and a bout of its activity that overlap by half of their union."""
+    return [
+        (truth, bout)
+        for truth in truths
+        for bout in bouts
+        if bout.activity == truth.activity
+        and min(bout.end_s, truth.end_s) - max(bout.start_s, truth.start_s)
+        >= (max(bout.end_s, truth.end_s) - min(bout.start_s, truth.start_s)) / 2
+    ]
