@@ -5,11 +5,10 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 
+from kinetune_api.authentication import authenticate
 from kinetune_api.service import Service
-from kinetune_core.errors import Unauthenticated
 from kinetune_core.fields import ID_PATTERN, MAX_INTEGER
 from kinetune_core.people.schemas import PersonRef
-from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import Caller
 
 PathId = Annotated[str, Path(pattern=ID_PATTERN)]
@@ -18,16 +17,7 @@ PathVersion = Annotated[int, Path(ge=0, le=MAX_INTEGER)]
 
 class _Bearer(HTTPBearer):
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secret:
-            raise Unauthenticated("missing_token", "Send a token, as the header Authorization: Bearer TOKEN.")
-        service, digest = Service.of(request), tokens.digest_of(secret.strip())
-
-        def ask() -> Caller:
-            with service.database.read() as db:
-                return tokens.authenticate(db, digest)
-
-        return await service.callers.get(digest, ask)
+        return await authenticate(request)
 
 
 Anyone = Annotated[Caller, Depends(_Bearer(scheme_name="token"))]

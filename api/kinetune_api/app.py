@@ -1,14 +1,42 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from sqlalchemy.exc import OperationalError
 
 from kinetune_api import problems
 from kinetune_api.body_limit import BodyLimit
-from kinetune_api.routes import cohorts, health, jobs, models, people, predictions, recordings, templates, tokens
+from kinetune_api.headers import SafeHeaders
+from kinetune_api.observation import Observed
+from kinetune_api.routes import (
+    adherence,
+    audit,
+    cohorts,
+    health,
+    jobs,
+    models,
+    people,
+    predictions,
+    recordings,
+    sessions,
+    sign_in,
+    templates,
+    tokens,
+)
 from kinetune_api.service import Service
 from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    with suppress(OperationalError):
+        app.state.service.reads.flush()
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -19,15 +47,35 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=version("kinetune"),
         summary="Personalised human activity recognition.",
         redoc_url=None,
+        lifespan=_lifespan,
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = Service(settings)
     app.state.service.models.warm()
     app.add_middleware(BodyLimit)
+    app.add_middleware(SafeHeaders)
+    app.add_middleware(Observed, reads=app.state.service.reads)
     problems.install(app)
     # Routes are tried in order, so the busiest come first.
-    for module in (predictions, recordings, people, cohorts, models, templates, jobs, tokens):
+    for module in (
+        predictions,
+        recordings,
+        sessions,
+        people,
+        adherence,
+        cohorts,
+        models,
+        templates,
+        jobs,
+        tokens,
+        sign_in,
+        audit,
+    ):
         app.include_router(module.router, prefix="/v1", responses=problems.DOCUMENTED)
     app.include_router(health.router)
+    app.mount("/console", StaticFiles(packages=[("kinetune_api", "console")], html=True))
+    # Starlette's own redirect to the slash would name http, behind a proxy that speaks HTTPS.
+    for path in ("/", "/console"):
+        app.add_route(path, lambda _: RedirectResponse("/console/"), include_in_schema=False)
     return app

@@ -7,12 +7,15 @@ from anyio import CapacityLimiter
 from fastapi import Request
 from sqlalchemy.orm import Session
 
-from kinetune_api.recent import Recent
+from kinetune_api.rates import Rates
+from kinetune_api.recent import RECHECK_S, Recent
+from kinetune_core.audit.service import Reads
 from kinetune_core.broker import JobSender, make_celery
 from kinetune_core.database import Database
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
+from kinetune_core.periodic import every
 from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Person
@@ -27,6 +30,9 @@ class Service:
         self.models = ModelCache(self.database, settings.cache_mb)
         # Reading takes several times a body's size in memory, so bodies take turns.
         self.readers, self.heavy_readers = CapacityLimiter(4), CapacityLimiter(1)
+        self.rates, self.reads = Rates(settings), Reads(self.database)
+        every(RECHECK_S, self.reads.flush)
+        every(RECHECK_S, self.models.drop_erased)
         self.callers: Recent[str, Caller] = Recent()
         self.layouts: Recent[str, Layout] = Recent()
         self.serving: Recent[tuple[PersonRef, int | None, int], Serving] = Recent(lambda found: found.current)

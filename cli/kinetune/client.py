@@ -48,8 +48,8 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def create_cohort(self, cohort: str, activities: Sequence[str], sensor: Json, **windows: float) -> Json:
-        body = {"id": cohort, "activities": activities, "sensor": sensor, **windows}
+    def create_cohort(self, cohort: str, activities: Sequence[str], sensor: Json, **fields: Any) -> Json:
+        body = {"id": cohort, "activities": activities, "sensor": sensor, **fields}
         return self.request("POST", "/v1/cohorts", body)
 
     def cohort(self, cohort: str) -> Json:
@@ -122,6 +122,13 @@ class Client:
 
     def wait_for_analysis(self, cohort: str, person: str, recording: str, timeout_s: float = 120) -> Json:
         return self._poll(_path(cohort, "people", person, "recordings", recording, "analysis"), timeout_s)
+
+    def prescribe(self, cohort: str, person: str, activity: str, **dose: Any) -> Json:
+        """`dose` holds `sets`, `repetitions` or `seconds`, and perhaps `days_per_week`, `starts_on` and `ends_on`."""
+        return self.request("POST", _path(cohort, "people", person, "prescriptions"), {"activity": activity, **dose})
+
+    def adherence(self, cohort: str, person: str, **days: Any) -> Json:
+        return self.request("GET", _path(cohort, "people", person, "adherence"), query=days)
 
     def start_training(self, cohort: str, **request: Any) -> Json:
         """Queue a training, and return its job. `request` may hold `method`, `promote`, `options` and `seed`."""

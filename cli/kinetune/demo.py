@@ -9,7 +9,10 @@ from rich.table import Column, Table
 
 from kinetune import population, stack
 from kinetune.client import Client
+from kinetune.database import sign_in_link
+from kinetune.demo_patients import add_patients
 from kinetune_core.settings import Settings
+from kinetune_core.tokens.schemas import TokenCreate
 from kinetune_ml import Signal
 from kinetune_ml.datasets import Dataset, load_dataset
 
@@ -26,20 +29,22 @@ def run_demo(serve_port: int | None) -> None:
     spar = load_dataset("spar")
     with stack.local_client() as client:
         console.print("SPAR has ten people doing seven shoulder exercises, wearing a smartwatch. Training on nine:")
-        population.ensure_cohort(client, COHORT, spar)
+        population.ensure_cohort(client, COHORT, spar, demo=True)
         population.upload(client, COHORT, (each for each in spar.recordings if each.person != PATIENT), "training")
         console.print(population.describe_training(population.train(client, COHORT, promote="always")))
         _enrol_and_classify(client, spar, console)
-        token = serve_port and client.create_token("ops", owner="demo")["token"]
+        console.print("\nMaking up four weeks of home exercise for five demo patients, from the same recordings:")
+        add_patients(client, COHORT, spar)
 
     console.print(f"\nThe cohort {COHORT!r} is in {Settings().data_dir}.")
     if serve_port:
-        console.print(f"Open http://127.0.0.1:{serve_port}/docs, and authorise with this token:\n  {token}")
+        link = sign_in_link(TokenCreate(role="ops", owner="demo"), serve_port)
+        console.print(f"This link signs you in to the console, once:\n  {link}")
         stack.serve("127.0.0.1", serve_port, 1)
     else:
-        command = os.environ.get("KINETUNE_COMMAND", "kinetune")
-        console.print("To go on, make a token, start the service, and follow docs/app-developers.md:")
-        console.print(f"  {command} token create --role ops\n  {command} serve")
+        command = stack.command_name()
+        console.print("To see it in the console, get a sign-in link, start the service, and open the link:")
+        console.print(f"  {command} sign-in\n  {command} serve")
 
 
 def _enrol_and_classify(client: Client, spar: Dataset, console: Console) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kinetune_ml.datasets.dataset import Dataset
 
 
-def ensure_cohort(client: Client, cohort: str, dataset: "Dataset") -> "Dataset":
+def ensure_cohort(client: Client, cohort: str, dataset: "Dataset", **fields: Any) -> "Dataset":
     """Make the cohort, or check its sensor and add to its activities. Returns the recordings that suit it."""
     from kinetune_core.fields import ID_PATTERN
 
@@ -23,7 +23,7 @@ def ensure_cohort(client: Client, cohort: str, dataset: "Dataset") -> "Dataset":
     layout = dataset.layout.model_dump(mode="json")
     activities = list(dict.fromkeys(recording.activity for recording in dataset.recordings))
     try:
-        client.create_cohort(cohort, sorted(activities), **layout)
+        client.create_cohort(cohort, sorted(activities), **layout, **fields)
     except KinetuneError as error:
         if error.code != "already_exists":
             raise

@@ -1,22 +1,23 @@
 """Starting the API, with workers where the deployment is embedded."""
 
+import logging
+import os
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
 import uvicorn
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete
 
 from kinetune import child_workers
 from kinetune.client import Client
+from kinetune.database import open_database
 from kinetune_api.app import create_app
-from kinetune_core import schema_version
 from kinetune_core.database import Database
 from kinetune_core.jobs.schemas import QUEUES
-from kinetune_core.logs import configure_logging
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Token
@@ -27,17 +28,26 @@ from kinetune_core.tokens.schemas import TokenCreate
 # An access log would tie people's ids to times of day.
 _SERVER_OPTIONS: dict[str, Any] = {"access_log": False, "log_config": None, "server_header": False}
 
+log = logging.getLogger(__name__)
+
+
+def command_name() -> str:
+    """What the user types to run Kinetune."""
+    return os.environ.get("KINETUNE_COMMAND", "kinetune")
+
 
 def serve(host: str, port: int, processes: int) -> None:
     settings = Settings()
-    database = _open(settings)
+    _open(settings)
     # Fail now, in a plain line, if the port is taken.
     socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    print(f"Kinetune is starting at http://{host}:{port}. Its routes are listed at /docs.", file=sys.stderr)
-    with database.read() as db:
-        if not db.scalar(select(exists(Token))):
-            print("There is no token yet. Make one with: kinetune token create --role ops", file=sys.stderr)
-    with _workers(settings):
+    command = command_name() + " sign-in" + ("" if port == 8000 or settings.public_url else f" --port {port}")
+    log.setLevel("INFO")
+    log.info("Kinetune is starting at http://%s:%d, with its console at /console and its routes at /docs.", host, port)
+    log.info("For a link that signs you in to the console, run: %s", command)
+    with _workers(settings), TemporaryDirectory(prefix="kinetune-metrics-") as shared:
+        if processes > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         uvicorn.run(
             "kinetune_api.app:create_app",
             factory=True,
@@ -51,6 +61,8 @@ def serve(host: str, port: int, processes: int) -> None:
 @contextmanager
 def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
     """A client of a private API on this machine's database, with an ops token that ends with the block."""
+    # Its requests and jobs are the command's own doing, and no news to the user.
+    os.environ.setdefault("KINETUNE_LOG_LEVEL", "WARNING")
     settings = Settings()
     database = _open(settings)
     with (
@@ -61,7 +73,7 @@ def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
         thread = Thread(target=server.run, args=([listener.dup()],), daemon=True)
         thread.start()
         with database.write() as db:
-            made = tokens.create(db, OPERATOR, TokenCreate(role="ops", owner="command line"))
+            made = tokens.create(db, OPERATOR, TokenCreate(role="ops", owner="command line", expires_in_s=7 * 86_400))
         try:
             with Client(f"http://127.0.0.1:{listener.getsockname()[1]}", made.token) as client:
                 yield client
@@ -73,9 +85,7 @@ def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
 
 
 def _open(settings: Settings) -> Database:
-    configure_logging(settings)
-    database = Database(settings)
-    schema_version.prepare(database)
+    database = open_database()
     # Before any child starts, so that on first use the kernels are compiled once and not by each process.
     ModelCache(database, settings.cache_mb).warm()
     return database

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 from typing import Any
 
@@ -9,8 +10,12 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from kinetune_core.audit.schemas import unrecorded
 from kinetune_core.settings import Settings
-from kinetune_core.tables import Base
+from kinetune_core.tables import AuditEntry, Base
+
+#: A server that has vanished is noticed within seconds, where TCP alone would wait for minutes.
+_GIVE_UP_SOON = {"connect_timeout": 2, "tcp_user_timeout": 4000, "keepalives_idle": 2, "keepalives_interval": 1}
 
 
 class Database:
@@ -31,6 +36,10 @@ class Database:
         with Session(self._writer, expire_on_commit=False) as db:
             with db.begin():
                 yield db
+                db.add_all(AuditEntry(**vars(act)) for act in unrecorded.get(()))
+            unrecorded.get([]).clear()
+            for after_commit in db.info.get("after_commit", ()):
+                after_commit()
             if self.send_job:
                 for job_id, queue in db.info.get("jobs", {}).items():
                     self.send_job(job_id, queue)
@@ -44,6 +53,10 @@ class Database:
 
 def send_after_commit(db: Session, job_id: str, queue: str) -> None:
     db.info.setdefault("jobs", {})[job_id] = queue
+
+
+def after_commit(db: Session, action: Callable[[], object]) -> None:
+    db.info.setdefault("after_commit", []).append(action)
 
 
 def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
@@ -63,17 +76,16 @@ def _engine(settings: Settings) -> Engine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
     else:
-        path = settings.private_folder() / "kinetune.db"
-        # The folder may be one that existed already, open to others. SQLite's WAL copies this mode.
-        if not path.exists():
-            path.touch(mode=0o600)
-        url = URL.create("sqlite", database=str(path))
+        url = URL.create("sqlite", database=str(settings.private_folder() / "kinetune.db"))
     # Parameters hold samples, and would otherwise appear in error messages.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
     if url.get_backend_name() != "sqlite":
         url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 3}, **options)
+        return create_engine(url, pool_pre_ping=True, pool_timeout=5, connect_args=_GIVE_UP_SOON, **options)
 
+    # The folder may be one that existed already, open to others. SQLite's WAL copies this mode.
+    if not (path := Path(url.database or "")).exists():
+        path.touch(mode=0o600)
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
 
     @event.listens_for(engine, "connect")

@@ -57,7 +57,17 @@ class Invalid(Problem):
     status = 422
 
 
+class TooMany(Problem):
+    """The token has sent too many requests. Retry after `Retry-After`."""
+
+    status = 429
+
+
 class Unavailable(Problem):
     """The database is out of reach, or not migrated. Retry later."""
 
     status = 503
+
+
+def withdrawn() -> Conflict:
+    return Conflict("version_withdrawn", "This version held the signal of a person who was erased. Use another.")

@@ -1,5 +1,6 @@
 """Field types and base classes that the nouns' schemas share."""
 
+from datetime import date
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -18,6 +19,7 @@ def _distinct(names: list[str]) -> list[str]:
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=100)]
 Activities = Annotated[list[Name], Field(min_length=1, max_length=MAX_ACTIVITIES), AfterValidator(_distinct)]
+Day = Annotated[date, Field(ge=date(2010, 1, 1), le=date(2200, 1, 1))]
 Count = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
 
 

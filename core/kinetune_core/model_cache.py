@@ -1,15 +1,17 @@
-"""Loaded models, in a cache bounded by bytes. Stored models never change, so an entry is never stale."""
+"""Loaded models, in a cache bounded by bytes. Stored models never change, but they may be erased."""
 
 from contextlib import suppress
 from threading import Lock
 from typing import Any
 
+import numpy as np
 from cachetools import LRUCache
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from kinetune_core.database import Database
-from kinetune_core.errors import Conflict
+from kinetune_core.errors import Conflict, withdrawn
+from kinetune_core.removals import ledger
 from kinetune_core.tables import Cohort, ModelVersion, StoredPersonalModel
 from kinetune_ml import Model, PersonalModel, load_model
 from kinetune_ml.arrays import Weights
@@ -36,6 +38,8 @@ class ModelCache:
         self._personal: LRUCache[int, _Personal] = LRUCache(room, lambda entry: min(room, _size(entry[1])))
         self._lock = Lock()
         self._loading_version = Lock()
+        self._erasures_seen = 0
+        self._rechecks_left = 0
 
     def warm(self) -> None:
         """Import the methods that are in use, which compiles their kernels, so that no request waits for that."""
@@ -53,6 +57,8 @@ class ModelCache:
             if not (model := self._loaded_version(key)):
                 with self.database.read() as db:
                     data = db.scalars(select(ModelVersion.weights).filter_by(key=key)).one()
+                if not data:
+                    raise withdrawn()
                 model = load_model(data)
                 with self._lock:
                     self._versions[key] = model
@@ -76,6 +82,32 @@ class ModelCache:
         with self._lock:
             self._personal[key] = (personal.activities, personal.weights)
         return personal
+
+    def drop_erased(self) -> None:
+        """Forget the models of people whom any process has erased. Call it every few seconds."""
+        with self.database.read() as db:
+            if (erasures := ledger.erasures(db)) != self._erasures_seen:
+                # A model that was being read as its person was erased is caught by the second look.
+                self._erasures_seen, self._rechecks_left = erasures, 2
+            if not self._rechecks_left:
+                return
+            with self._lock:
+                gone = set(self._personal)
+            for keys in np.array_split(sorted(gone), len(gone) // 5000 + 1):
+                gone -= set(
+                    db.scalars(select(StoredPersonalModel.key).where(StoredPersonalModel.key.in_(keys.tolist())))
+                )
+            gone_versions = db.scalars(select(ModelVersion.key).filter_by(withdrawn=True)).all()
+        with self._lock:
+            for key in gone:
+                self._personal.pop(key, None)
+            for key in gone_versions:
+                self._versions.pop(key, None)
+        self._rechecks_left -= 1
+
+    @property
+    def size_bytes(self) -> float:
+        return self._versions.currsize + self._personal.currsize
 
     def _loaded_version(self, key: int) -> Model[Any] | None:
         with self._lock:

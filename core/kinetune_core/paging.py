@@ -28,11 +28,12 @@ def page_of(
     key: InstrumentedAttribute[int],
     page: PageRequest,
     view: Callable[[Any], Item],
+    newest_first: bool = False,
 ) -> Page[Item]:
-    """Rows in the order they were made."""
+    """Rows in the order they were made, or its reverse."""
     if page.cursor:
-        query = query.where(key > int(page.cursor))
-    rows = db.scalars(query.order_by(key).limit(page.limit + 1)).all()
+        query = query.where(key < int(page.cursor) if newest_first else key > int(page.cursor))
+    rows = db.scalars(query.order_by(key.desc() if newest_first else key).limit(page.limit + 1)).all()
     shown = rows[: page.limit]
     following = str(getattr(shown[-1], key.key)) if len(rows) > page.limit else None
     return Page(items=[view(row) for row in shown], next=following)

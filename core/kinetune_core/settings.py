@@ -13,11 +13,19 @@ class Settings(BaseSettings):
     data_dir: Path = Path(".kinetune")
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
+    #: Where phones reach the service. Browsers give motion only to HTTPS pages.
+    public_url: str | None = Field(
+        default=None, pattern=r"^(https://[^/\s?#]+|http://(localhost|127\.0\.0\.1)(:\d+)?)/?$"
+    )
     max_signal_mb: int = Field(default=512, ge=1)
     cache_mb: int = Field(default=512, ge=1)
+    #: Requests a second for each token, in each API process. A token may save up a minute's worth.
+    device_rate: float = Field(default=50, gt=0)
+    clinician_rate: float = Field(default=200, gt=0)
+    ops_rate: float = Field(default=10_000, gt=0)
     lease_s: float = Field(default=30, ge=1)
     heartbeat_file: Path | None = None
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = None
 
     def private_folder(self, *parts: str) -> Path:
         """A folder under `data_dir`, which only its owner may enter."""

@@ -8,6 +8,7 @@ from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
 from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import LeaseLost
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service as model_versions
 from kinetune_core.model_versions.population import DataWithdrawn
@@ -90,7 +91,7 @@ def test_an_attempt_that_lost_its_lease_cannot_commit(database, cohort):
     slow = do(database, leases.claim, job, EXPIRED)
     do(database, leases.sweep, ["train"], 0)
     second = do(database, leases.claim, job, 30)
-    with pytest.raises(leases.LeaseLost):
+    with pytest.raises(LeaseLost):
         do(database, leases.succeed, slow, {"by": 1})
     do(database, leases.succeed, second, {"by": 2})
     assert do(database, jobs.get, job).result == {"by": 2}

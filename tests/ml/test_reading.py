@@ -129,6 +129,11 @@ def test_a_row_of_units_under_the_header_and_a_repeated_header_are_passed_over()
     assert_is_the_recording(read("\n".join(["time,x,y,z", "ms,mg,mg,mg", *rows[:99], "time,x,y,z", *rows[99:]])))
 
 
+def test_a_spreadsheets_row_of_totals_is_no_sample():
+    text = table({"note": "", "time": SECONDS}, "xyz", SAMPLES)
+    assert_is_the_recording(read(text + "Total,2495,1,2,3\n"))
+
+
 def test_a_date_and_a_time_of_day_in_two_columns_are_one_date():
     times = {"Date": DATES.strftime("%Y-%m-%d"), "Time": DATES.strftime("%H:%M:%S.%f")}
     assert_is_the_recording(read(table(times, "xyz", SAMPLES)), dated=True)
@@ -191,6 +196,7 @@ REFUSED = {
         table({"t": SECONDS}, "abcdef", np.hstack([SAMPLES] * 2), header=False),
         "ambiguous_columns",
     ),
+    "an axis missing": (table({"time": SECONDS, "elapsed": SECONDS}, "yz", SAMPLES[:, 1:]), "wrong_channels"),
     "a cut zip": (exports.phyphox()[:-99], "unreadable"),
     "a workbook": (exports.zipped({"xl/workbook.xml": ""}), "unreadable"),
 }

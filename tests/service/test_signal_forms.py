@@ -134,7 +134,8 @@ def test_a_retry_does_not_bring_back_a_deleted_recording(http, person):
             f"{person}/recordings?purpose=session", files={"file": PLAIN}, headers={"Idempotency-Key": "k"}
         )
 
-    assert send().json() == (first := send().json())
+    first = send().json()
+    assert send().json() == first
     http.delete(f"{person}/recordings/{first['id']}")
     assert send().json()["code"] == "recording_deleted"
 
@@ -149,4 +150,10 @@ def test_the_commands_enrol_and_predict_from_files(deployment, clinic, tmp_path)
     for _ in range(2):
         enrolled = deployment.kinetune("enrol", tmp_path / "Squat.csv", f"row={tmp_path}/row.csv", "--json", *who)
     assert [json.loads(enrolled.stdout)[name] for name in ("state", "revision")] == ["ready", 2]
-    assert deployment.kinetune("predict", tmp_path / "today.csv", *who).stdout.split() == ["0.0", "to", "9.0", "s", "row"]
+    assert deployment.kinetune("predict", tmp_path / "today.csv", *who).stdout.split() == [
+        "0.0",
+        "to",
+        "9.0",
+        "s",
+        "row",
+    ]

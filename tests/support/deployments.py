@@ -60,8 +60,8 @@ class Deployment:
 
 
 @contextmanager
-def embedded(folder):
-    deployment = Deployment(folder, environment(**TEST_SETTINGS))
+def embedded(folder, **settings):
+    deployment = Deployment(folder, environment(**TEST_SETTINGS | settings))
     deployment.token = deployment.kinetune("token", "create", "--role", "ops").stdout.strip()
     with ExitStack() as stack:
         deployment.start(stack, "api", ["kinetune", "serve", "--port", str(deployment.port)])
@@ -70,7 +70,7 @@ def embedded(folder):
 
 
 @contextmanager
-def production(folder, postgres):
+def production(folder, postgres, **settings):
     """Each compose service as a process. Only addresses and paths differ from the file's."""
     program("redis-server")
     deployment = Deployment(folder, {})
@@ -95,7 +95,7 @@ def production(folder, postgres):
     def parts_of(name):
         service = COMPOSE["services"][name]
         env = {key: local(value, name) for key, value in service.get("environment", {}).items()}
-        return [local(word, name) for word in service.get("command", ())], environment(**TEST_SETTINGS, **env)
+        return [local(word, name) for word in service.get("command", ())], environment(**TEST_SETTINGS | env | settings)
 
     def is_healthy(name):
         form, *words = (local(word, name) for word in COMPOSE["services"][name]["healthcheck"]["test"])

@@ -1,5 +1,5 @@
+import os
 from collections.abc import Sequence
-from threading import Thread
 
 from kinetune_core.broker import RUN_JOB, JobSender, empty_folder_queue, make_celery
 from kinetune_core.database import Database
@@ -8,7 +8,7 @@ from kinetune_core.model_cache import ModelCache
 from kinetune_core.schema_version import prepare
 from kinetune_core.settings import Settings
 from kinetune_worker.runner import Runner
-from kinetune_worker.sweeper import sweep_forever
+from kinetune_worker.sweeper import start_sweeping
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> int:
@@ -18,6 +18,9 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     To do more at once, run more workers.
     """
     configure_logging(settings)
+    if list(queues) == ["train"]:
+        # On a shared host, training yields to predictions and enrolments.
+        os.nice(5)
     app = make_celery(settings)
     database = Database(settings, JobSender(app))
     prepare(database)
@@ -32,7 +35,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     if not settings.broker_url:
         for queue in queues:
             empty_folder_queue(settings, queue)
-    Thread(target=sweep_forever, args=(database, runner, queues, settings), name="sweep", daemon=True).start()
+    start_sweeping(models, runner, queues, settings)
     worker = app.Worker(
         queues=list(queues),
         pool_cls="solo",

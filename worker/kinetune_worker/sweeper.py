@@ -1,38 +1,41 @@
-"""The loop that keeps jobs moving when messages or workers are lost. Every worker runs it for its queues."""
+"""What every worker does between jobs: keep its queues moving when messages or workers are lost, and tidy up."""
 
-import logging
 import time
 from collections.abc import Collection
-from itertools import count
 
-from kinetune_core.database import Database
 from kinetune_core.jobs import leases
+from kinetune_core.model_cache import ModelCache
+from kinetune_core.periodic import every
+from kinetune_core.recordings.retention import remove_old_signals
 from kinetune_core.settings import Settings
+from kinetune_core.tokens import service as tokens
 from kinetune_worker.runner import Runner
 
-SWEEP_S = 0.25
+SWEEP_S, TIDY_S = 0.25, 3600
 #: A job that waits this long while its worker is idle has lost its message.
 LOST_AFTER_S = 2
 #: A busy worker sweeps seldom, or a backlog would be sent over and over.
 BUSY_SWEEP_S = 30
 
-log = logging.getLogger(__name__)
 
+def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], settings: Settings) -> None:
+    database, swept_at = models.database, 0.0
 
-def sweep_forever(database: Database, runner: Runner, queues: Collection[str], settings: Settings) -> None:
-    swept_at = 0.0
-    for turn in count():
-        try:
-            if not runner.busy or time.monotonic() - swept_at > BUSY_SWEEP_S:
-                with database.write() as db:
-                    leases.sweep(db, queues, BUSY_SWEEP_S if runner.busy else LOST_AFTER_S)
-                swept_at = time.monotonic()
-                if settings.heartbeat_file:
-                    settings.heartbeat_file.touch()
-            if turn % round(3600 / SWEEP_S) == 0:
-                with database.write() as db:
-                    leases.forget_old(db)
-        except Exception as error:
-            log.warning("The sweep failed, and will be tried again: %s", getattr(error, "orig", error))
-            time.sleep(LOST_AFTER_S)
-        time.sleep(SWEEP_S)
+    def sweep() -> None:
+        nonlocal swept_at
+        if not runner.busy or time.monotonic() - swept_at > BUSY_SWEEP_S:
+            with database.write() as db:
+                leases.sweep(db, queues, BUSY_SWEEP_S if runner.busy else LOST_AFTER_S)
+            swept_at = time.monotonic()
+            if settings.heartbeat_file:
+                settings.heartbeat_file.touch()
+
+    def tidy() -> None:
+        with database.write() as db:
+            leases.forget_old(db)
+            tokens.forget_expired(db)
+        remove_old_signals(database)
+
+    every(SWEEP_S, sweep)
+    every(TIDY_S, tidy)
+    every(2, models.drop_erased)

@@ -29,7 +29,9 @@ def read_cohort(service: Using, cohort_id: OwnCohort) -> CohortView:
 
 
 @router.patch("/{cohort}")
-def update_cohort(service: Using, cohort_id: StaffCohort, body: CohortUpdate) -> CohortView:
-    """Replace the list of activities."""
+def update_cohort(service: Using, caller: Staff, cohort_id: StaffCohort, body: CohortUpdate) -> CohortView:
+    """Replace the list of activities, or, for ops, set the retention time."""
+    if "keep_signal_days" in body.model_fields_set:
+        caller.require_ops()
     with service.database.write() as db:
         return CohortView.model_validate(cohorts.update(db, cohorts.get(db, cohort_id, "exclusive"), body))

@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from kinetune_api.access import Anyone, PathId, Using
+from kinetune_api.access import Anyone, Ops, PathId, Using
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
 
@@ -17,3 +17,9 @@ def read_job(service: Using, caller: Anyone, job: PathId) -> JobView:
         else:
             caller.require_ops()
         return JobView.model_validate(found)
+
+
+@router.post("/jobs/{job}/cancellation")
+def cancel_training(service: Using, _: Ops, job: PathId) -> JobView:
+    with service.database.write() as db:
+        return JobView.model_validate(jobs.cancel(db, job))

@@ -1,12 +1,17 @@
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
 
 from kinetune_api.access import OwnPerson, StaffCohort, StaffPerson, Using
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.paging import Page, PageRequest
+from kinetune_core.people import export
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonUpdate, PersonView
+from kinetune_core.removals import service as removals
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.support_sets.schemas import Enrolment
 
@@ -39,9 +44,9 @@ def update_person(service: Using, ref: StaffPerson, body: PersonUpdate) -> Perso
 
 @router.delete("/{person}", status_code=204)
 def erase_person(service: Using, ref: StaffPerson) -> None:
-    """Erase a person, with their recordings, personal models, analyses and tokens."""
-    with service.changing(ref) as (db, person):
-        people.erase(db, person)
+    """Erase a person, with their recordings, personal models, analyses, prescriptions and tokens."""
+    with service.database.write() as db:
+        removals.erase(db, ref)
     service.serving.forget()
     service.callers.forget()
     service.database.scrub()
@@ -51,3 +56,20 @@ def erase_person(service: Using, ref: StaffPerson) -> None:
 def read_enrolment(service: Using, ref: OwnPerson) -> Enrolment:
     with service.reading(ref) as (db, person):
         return support_sets.enrolment(db, person)
+
+
+@router.get("/{person}/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})
+def export_person(service: Using, ref: StaffPerson) -> StreamingResponse:
+    """All that is held about a person."""
+    # Past its size it moves to a file with no name, which goes when it is closed or the process dies.
+    file = SpooledTemporaryFile(2**25)  # noqa: SIM115
+    with service.reading(ref) as (db, person):
+        export.write(db, person, file)
+
+    def pieces() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(2**20), b"")
+
+    headers = {"Content-Disposition": f'attachment; filename="{ref.person_id}.zip"'}
+    return StreamingResponse(pieces(), headers=headers, media_type="application/zip")

@@ -7,12 +7,8 @@ from starlette.concurrency import run_in_threadpool
 
 from kinetune_api import signal_body
 from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
-from kinetune_api.replies import plain_json, streamed_arrays
-from kinetune_core.analyses import service as analyses
-from kinetune_core.analyses.schemas import AnalysisView
+from kinetune_api.replies import streamed_arrays
 from kinetune_core.fields import Name
-from kinetune_core.jobs import service as jobs
-from kinetune_core.jobs.schemas import JobView
 from kinetune_core.paging import Page
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import uploads, windows
@@ -113,21 +109,6 @@ def read_samples(service: Using, caller: Anyone, ref: StaffPerson, recording: Pa
     with service.reading(ref) as (db, person):
         signal = recordings.get(db, caller, person, recording).signal()
     return streamed_arrays(samples=signal.samples, timestamps=signal.times_s)
-
-
-@router.get("/recordings/{recording}/analysis", response_model=AnalysisView)
-def read_analysis(service: Using, caller: Anyone, ref: OwnPerson, recording: PathId) -> Response:
-    with service.reading(ref) as (db, person):
-        session = analyses.require_session(recordings.get(db, caller, person, recording))
-        return plain_json(analyses.view(db, session))
-
-
-@router.post("/recordings/{recording}/analysis", status_code=202)
-def analyse_again(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId) -> JobView:
-    """Analyse a session anew, with the live model and the present support set."""
-    with service.changing(ref) as (db, person):
-        session = analyses.require_session(recordings.get(db, caller, person, recording))
-        return JobView.model_validate(jobs.get(db, analyses.request(db, person, session.key)))
 
 
 @router.get("/windows")

@@ -13,7 +13,7 @@ router = APIRouter(prefix="/cohorts/{cohort}", tags=["templates"])
 def list_population_templates(service: Using, cohort_id: StaffCohort, version: PathVersion) -> TemplateList:
     """A `dtw` version's templates. They are made of patients' signals, so devices never see them."""
     with service.database.read() as db:
-        key = model_versions.get(db, cohorts.get(db, cohort_id), version).key
+        key = model_versions.usable(db, cohorts.get(db, cohort_id), version).key
     return TemplateList.model_validate({"model_version": version, "items": service.models.version(key).templates()})
 
 

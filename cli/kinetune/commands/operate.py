@@ -5,9 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from kinetune.threads import limit_threads
+
 app = typer.Typer()
 token_app = typer.Typer(help="Make tokens.", no_args_is_help=True)
 app.add_typer(token_app, name="token")
+removals_app = typer.Typer(help="Keep erasures and revocations through a restore.", no_args_is_help=True)
+app.add_typer(removals_app, name="removals")
 
 
 @app.command()
@@ -17,6 +21,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="API processes.")] = 1,
 ) -> None:
     """Run the API, and without KINETUNE_BROKER_URL its workers too."""
+    limit_threads(trains=False)
     from kinetune import stack
 
     stack.serve(host, port, workers)
@@ -28,6 +33,7 @@ def worker(
     child: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run jobs: training, personalising and analysis."""
+    limit_threads(trains=queue != "personalise")
     from kinetune import child_workers
 
     if child:
@@ -53,23 +59,69 @@ def migrate() -> None:
 
 @token_app.command("create")
 def create_token(
-    role: Annotated[Literal["ops", "clinician", "device"], typer.Option()],
+    role: Annotated[Literal["ops", "clinician", "device", "metrics"], typer.Option()],
     cohort: Annotated[list[str] | None, typer.Option(help="A device's cohort; or, repeated, a clinician's.")] = None,
     person: Annotated[str | None, typer.Option(help="A device's person.")] = None,
     owner: Annotated[str | None, typer.Option(help="Who will hold the token.")] = None,
+    days: Annotated[int | None, typer.Option(min=1, help="Until it expires. By default, it does not.")] = None,
 ) -> None:
     """Print a new token. It is shown only this once."""
-    from kinetune_core import schema_version
-    from kinetune_core.database import Database
-    from kinetune_core.settings import Settings
-    from kinetune_core.tokens import service as tokens
-    from kinetune_core.tokens.caller import OPERATOR
+    from kinetune.database import new_token
     from kinetune_core.tokens.schemas import TokenCreate
 
     scope = {"cohort": cohort[0]} if role == "device" and cohort and len(cohort) == 1 else {"cohorts": cohort}
-    request = TokenCreate.model_validate({"role": role, "person": person, "owner": owner, **scope})
-    database = Database(Settings())
-    schema_version.prepare(database)
-    with database.write() as db:
-        made = tokens.create(db, OPERATOR, request)
-    typer.echo(made.token)
+    lifetime = {"expires_in_s": days and 86_400 * days}
+    typer.echo(
+        new_token(TokenCreate.model_validate({"role": role, "person": person, "owner": owner, **scope, **lifetime}))
+    )
+
+
+@app.command("sign-in")
+def sign_in(
+    cohort: Annotated[
+        list[str] | None, typer.Option(help="Sign in as a clinician of these. By default, as ops.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(help="Who will use it, for the audit log.")] = None,
+    port: Annotated[int, typer.Option(help="The service's, unless KINETUNE_PUBLIC_URL is set.")] = 8000,
+) -> None:
+    """Print a link to the console. It works once, within 15 minutes."""
+    from kinetune.database import sign_in_link
+    from kinetune_core.tokens.schemas import TokenCreate
+
+    typer.echo(sign_in_link(TokenCreate(role="clinician" if cohort else "ops", cohorts=cohort, owner=owner), port))
+
+
+@app.command("copy-database")
+def copy_database(
+    target: Annotated[str, typer.Argument(help="An empty database: postgresql://... or sqlite:///FILE.")],
+) -> None:
+    """Copy the whole database as it is now: to back it up, or to move between SQLite and PostgreSQL."""
+    from kinetune.database import open_database
+    from kinetune_core import copying
+    from kinetune_core.database import Database
+    from kinetune_core.settings import Settings
+
+    rows = copying.copy_database(open_database(), Database(Settings.model_validate({"database_url": target})))
+    typer.echo(f"Copied {rows:,} rows.")
+
+
+@removals_app.command("list")
+def list_removals() -> None:
+    """Print every erasure and revocation, by random ids that name no one."""
+    from kinetune.database import open_database
+    from kinetune_core.removals import ledger
+
+    with open_database().read() as db:
+        sys.stdout.writelines(f"{line}\n" for line in ledger.lines(db))
+
+
+@removals_app.command("replay")
+def replay_removals(
+    files: Annotated[list[typer.FileText], typer.Argument(errors="replace", help="From `removals list`, or logs.")],
+) -> None:
+    """After a restore, erase and revoke again what the backup brought back."""
+    from kinetune.database import open_database
+    from kinetune_core.removals.service import replay
+
+    done = replay(open_database(), (line for file in files for line in file))
+    typer.echo(f"People erased: {done['erased']}. Tokens revoked: {done['revoked']}.")

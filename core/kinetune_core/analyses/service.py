@@ -4,11 +4,13 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from kinetune_core.analyses import timeline
 from kinetune_core.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import service as jobs
 from kinetune_core.personal_models.schemas import window_results
-from kinetune_core.recordings import warnings
+from kinetune_core.recordings import excerpts, warnings
+from kinetune_core.recordings.schemas import OutlineRequest
 from kinetune_core.tables import Analysis, Job, Person, Recording
 
 #: An enrolment arrives a recording at a time, and nothing marks its end.
@@ -24,7 +26,11 @@ def request_outstanding(db: Session, person: Person) -> None:
     provisional = (Analysis.created_at > now() - ENROLMENT_SITTING) & (
         Analysis.support_revision < person.support_revision
     )
-    sessions = select(Recording.key).filter_by(person_key=person.key, purpose="session").where(Recording.windows > 0)
+    sessions = (
+        select(Recording.key)
+        .filter_by(person_key=person.key, purpose="session")
+        .where(Recording.windows > 0, ~Recording.signal_removed)
+    )
     for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None) | provisional)).all():
         request(db, person, key)
 
@@ -35,7 +41,7 @@ def require_session(recording: Recording) -> Recording:
     return recording
 
 
-def view(db: Session, recording: Recording) -> dict[str, Any]:
+def view(db: Session, recording: Recording, with_windows: bool) -> dict[str, Any]:
     """An `AnalysisView` as plain values. While a session is analysed anew, it shows the last result."""
     # The job is read first, so that one found finished has its result in place.
     job = jobs.latest(db, "analyse", Job.recording_key == recording.key)
@@ -46,16 +52,30 @@ def view(db: Session, recording: Recording) -> dict[str, Any]:
         state, detail = "pending", "The session is being analysed."
     elif not recording.windows:
         state, detail = "ready", "The session is still shorter than one window."
+    elif analysis is None and recording.signal_removed:
+        state, detail = "failed", "The signal was deleted, at its retention time, before the person was enrolled."
     elif analysis is None:
         state, detail = "pending", "The session will be analysed once the person is enrolled."
     else:
         state, detail = "ready", None
-    predictions = analysis.predictions() if analysis else None
+    standing = timeline.of(db, recording)
     return {
         "state": state,
         "detail": detail,
         "model_version": analysis and analysis.model_version,
         "support_revision": analysis and analysis.support_revision,
-        "windows": window_results(predictions) if predictions else [],
-        "warnings": warnings.described([*recording.warnings, *warnings.of_predictions(predictions)]),
+        "windows": window_results(analysis.predictions()) if analysis and with_windows else [],
+        "bouts": [bout.model_dump() for bout in standing.bouts],
+        "unknown": [{"start_s": round(start_s, 2), "end_s": round(end_s, 2)} for start_s, end_s in standing.unknown],
+        "warnings": warnings.described([*recording.warnings, *(analysis.warnings if analysis else ())]),
     }
+
+
+def outline(db: Session, recording: Recording, request: OutlineRequest) -> dict[str, Any]:
+    """The whole of a session was outlined when it was analysed."""
+    end_s = recording.duration_s if request.end_s is None else min(request.end_s, recording.duration_s)
+    if (request.start_s, end_s) == (0, recording.duration_s):
+        stored = db.scalar(select(Analysis.outline).filter_by(recording_key=recording.key))
+        if stored and stored["end_s"] == end_s:
+            return stored
+    return excerpts.outline(excerpts.excerpt(db, recording, request.start_s, end_s), request.start_s, end_s)

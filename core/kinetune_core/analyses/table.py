@@ -1,3 +1,5 @@
+from typing import Any
+
 from sqlalchemy.orm import Mapped, mapped_column
 
 from kinetune_core.columns import Base, Created, KeyType, belongs_to
@@ -15,6 +17,12 @@ class Analysis(Base):
     support_revision: Mapped[int]
     created_at: Mapped[Created]
     packed_windows: Mapped[bytes] = mapped_column(deferred=True)
+    #: The recording's `first_s` when it was analysed. The times below count from there.
+    first_s: Mapped[float]
+    bouts: Mapped[list[Any]]
+    unknown: Mapped[list[Any]]
+    warnings: Mapped[list[str]]
+    outline: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
 
     def predictions(self) -> Predictions:
         header, arrays = unpack(self.packed_windows)

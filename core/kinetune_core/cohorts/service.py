@@ -9,7 +9,7 @@ from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
 from kinetune_core.database import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
-from kinetune_core.tables import Cohort, ModelVersion, Person, Recording
+from kinetune_core.tables import Cohort, ModelVersion, Person, Prescription, Recording
 from kinetune_ml import Population, train
 from kinetune_ml.methods import FIRST_METHODS
 
@@ -43,14 +43,19 @@ def page(db: Session, only: Collection[str] | None, request: PageRequest) -> Pag
 
 
 def update(db: Session, cohort: Cohort, request: CohortUpdate) -> Cohort:
+    if "keep_signal_days" in request.model_fields_set:
+        cohort.keep_signal_days = request.keep_signal_days
+    if request.activities is None:
+        return cohort
     if removed := set(cohort.activities).difference(request.activities):
         members = Person.cohort_key == cohort.key
         used = set(db.scalars(select(Recording.activity).join(Person).where(members).distinct()))
+        used.update(db.scalars(select(Prescription.activity).join(Person).where(members).distinct()))
         used.update(*filter(None, db.scalars(select(Person.activities).where(members))))
         if in_use := sorted(removed & used):
             raise Conflict(
                 "activity_in_use",
-                f"{_quoted(in_use)} cannot be removed while recordings or people use it. "
+                f"{_quoted(in_use)} cannot be removed while recordings, prescriptions or people use it. "
                 "To retire it for one person, change that person's activities.",
             )
     cohort.activities = request.activities

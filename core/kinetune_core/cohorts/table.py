@@ -17,6 +17,8 @@ class Cohort(Base):
     sensor: Mapped[dict[str, Any]]
     window_s: Mapped[float]
     hop_s: Mapped[float]
+    keep_signal_days: Mapped[int | None]
+    demo: Mapped[bool] = mapped_column(default=False)
     live_version: Mapped[int] = mapped_column(default=0)
     previous_version: Mapped[int | None]
     #: Counts the times that ops moved `live`, so that a training can tell if they did while it ran.

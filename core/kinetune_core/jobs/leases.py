@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.columns import now
 from kinetune_core.database import send_after_commit
-from kinetune_core.jobs.schemas import Attempt
+from kinetune_core.jobs.schemas import Attempt, LeaseLost
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.tables import Job
 
@@ -21,8 +21,11 @@ _GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says w
 _REQUEUED: dict[str, Any] = {"state": "queued", "progress": 0, "sent_at": None}
 
 
-class LeaseLost(Exception):
-    """The job now belongs to a later attempt, or is gone. This attempt's work must be rolled back."""
+def more_urgent(db: Session, job_id: str) -> str | None:
+    """The job that should go before this one, if any."""
+    sent = aliased(Job)
+    query = select(Job.id).join(sent, (sent.queue == Job.queue) & (sent.rank > Job.rank)).where(sent.id == job_id)
+    return db.scalar(query.where(Job.state == "queued", Job.sent_at <= now()).order_by(Job.rank, Job.key).limit(1))
 
 
 def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
@@ -97,7 +100,7 @@ def forget_old(db: Session) -> None:
 
 
 def _unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    oldest = select(Job.key).where(*conditions).order_by(Job.key).limit(SWEEP_BATCH)
+    oldest = select(Job.key).where(*conditions).order_by(Job.rank, Job.key).limit(SWEEP_BATCH)
     return Job.key.in_(oldest.with_for_update(skip_locked=True))
 
 

@@ -11,14 +11,21 @@ from kinetune_core.people.schemas import PersonRef
 JobKind = Literal["train", "personalise", "analyse"]
 QUEUE_OF: dict[JobKind, str] = {"train": "train", "personalise": "personalise", "analyse": "personalise"}
 QUEUES = ("train", "personalise")
+#: Someone is waiting for an enrolment, less so for an analysis, and no one for a rollout's backlog.
+RANK_OF: dict[JobKind, int] = {"train": 0, "personalise": 0, "analyse": 1}
+BACKLOG_RANK = 2
 
 #: The last step of a job, run in the transaction that ends it. It returns the job's result.
 Commit = Callable[[Session], dict[str, Any]]
 
 
+class LeaseLost(Exception):
+    """The job now belongs to a later attempt, or is cancelled or gone. This attempt's work must be rolled back."""
+
+
 @dataclass
 class Attempt:
-    """One worker's claim on a job. The job's body sets `progress`, and the heartbeat stores it."""
+    """One worker's claim on a job. The job's body reports its progress, and the heartbeat stores that."""
 
     job_key: int
     job_id: str
@@ -29,6 +36,13 @@ class Attempt:
     recording_key: int | None
     arguments: dict[str, Any]
     progress: float = 0.0
+    is_lost: bool = False
+
+    def report(self, progress: float) -> None:
+        """This is also where a job that was cancelled, or taken over, stops."""
+        if self.is_lost:
+            raise LeaseLost
+        self.progress = progress
 
 
 class JobView(Reply):

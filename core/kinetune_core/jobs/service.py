@@ -6,13 +6,13 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, case, func, select, update
 from sqlalchemy.orm import Session
 
 from kinetune_core.columns import now
 from kinetune_core.database import send_after_commit, upsert
-from kinetune_core.errors import NotFound
-from kinetune_core.jobs.schemas import QUEUE_OF, JobKind, JobView
+from kinetune_core.errors import Conflict, NotFound
+from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUE_OF, RANK_OF, JobKind, JobView
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.tables import Cohort, Job
 
@@ -36,13 +36,24 @@ def request(
 
 def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int], **arguments: Any) -> None:
     """Queue a job for each of many people. The sweep sends them a few at a time, so others get a turn."""
-    if rows := [_row(kind, cohort_key, person_key, None, arguments) for person_key in person_keys]:
+    if rows := [
+        _row(kind, cohort_key, person_key, None, arguments) | {"rank": BACKLOG_RANK} for person_key in person_keys
+    ]:
         _merge(db, rows)
 
 
 def get(db: Session, job_id: str) -> Job:
     if (job := db.scalar(select(Job).where(Job.id == job_id))) is None:
         raise NotFound("not_found", f"There is no job {job_id!r}.")
+    return job
+
+
+def cancel(db: Session, job_id: str) -> Job:
+    """A running training stops at its next step, and can no longer commit."""
+    active = update(Job).where(Job.id == job_id, Job.kind == "train", Job.state.in_(("queued", "running")))
+    db.execute(active.values(state="cancelled", merge_key=None, finished_at=now()))
+    if (job := get(db, job_id)).state != "cancelled":
+        raise Conflict("not_cancellable", "Only a training that is queued or running can be cancelled.")
     return job
 
 
@@ -76,11 +87,16 @@ def _row(
         "recording_key": recording_key,
         "arguments": arguments,
     }
-    return row | {"merge_key": sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()}
+    return row | {"rank": RANK_OF[kind], "merge_key": sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()}
 
 
 def _merge(db: Session, rows: list[dict[str, Any]]) -> list[str]:
     # DO UPDATE, unlike DO NOTHING, locks the queued job until this transaction commits.
     # So no worker can claim it and then read what was there before.
-    statement = upsert(db, Job).on_conflict_do_update(index_elements=[Job.merge_key], set_={"progress": 0})
+    new = upsert(db, Job)
+    sooner = {
+        "rank": case((new.excluded.rank < Job.rank, new.excluded.rank), else_=Job.rank),
+        "sent_at": func.coalesce(Job.sent_at, new.excluded.sent_at),
+    }
+    statement = new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner)
     return list(db.scalars(statement.returning(Job.id), rows))

@@ -11,7 +11,7 @@ from kinetune_core.people.table import Person
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "state", "queue", "key"), KEYS_NEVER_REUSED)
+    __table_args__ = (Index(None, "state", "queue", "rank", "key"), KEYS_NEVER_REUSED)
 
     key: Mapped[Key]
     id: Mapped[PublicId]
@@ -23,6 +23,8 @@ class Job(Base):
     arguments: Mapped[dict[str, Any]]
     #: Equal requests share this until the job is claimed, which is how they merge.
     merge_key: Mapped[str | None] = mapped_column(unique=True)
+    #: A worker that is sent one job first does any with a lower rank in the same queue.
+    rank: Mapped[int]
     state: Mapped[str] = mapped_column(default="queued")
     attempt: Mapped[int] = mapped_column(default=0)
     leased_until: Mapped[datetime | None]

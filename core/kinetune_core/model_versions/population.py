@@ -23,6 +23,7 @@ def usable(cohort_key: int) -> Select[Recording]:
         select(Recording)
         .join(Person)
         .where(Person.cohort_key == cohort_key, Recording.activity.is_not(None), Recording.windows > 0)
+        .where(~Recording.signal_removed)
         .where(or_(Recording.purpose == "training", Person.share_for_training))
     )
 

@@ -19,6 +19,8 @@ LEAST_PEOPLE = 3
 class Verdict:
     promoted: bool
     reason: str
+    #: Both versions' scores under the `enrolment` protocol, where they were compared.
+    evidence: dict[str, float] | None = None
 
 
 def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, split: Fold) -> Verdict:
@@ -39,4 +41,5 @@ def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Scores, sp
             f"{LEAST_PEOPLE} needed), so live was kept. Set the alias to promote it anyway.",
         )
     new, old = (fmean(scores.per_person[person] for person in people) for scores in (candidate, incumbent))
-    return Verdict(new > old, f"On {len(people)} reserved people it scored {new:.1%}, and live {old:.1%}.")
+    evidence = {"people": len(people), "candidate": new, "live": old, "live_version": live.version}
+    return Verdict(new > old, f"On {len(people)} reserved people it scored {new:.1%}, and live {old:.1%}.", evidence)

@@ -26,5 +26,8 @@ class ModelVersionView(Reply):
     people: int = Field(description="How many people it was trained on.")
     scores: dict[str, Any] | None = Field(description="Balanced accuracy on people that it did not see.")
     details: dict[str, Any] = Field(description="What training chose or built, by method.")
+    promotion: dict[str, Any] | None = Field(description="Whether it went live when it was trained, and the evidence.")
+    erased_people: int = Field(description="Of those that it was trained on.")
+    withdrawn: bool = Field(description="It held an erased person's signal, and can no longer be used.")
     created_at: datetime
     live: bool = False

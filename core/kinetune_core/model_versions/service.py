@@ -1,18 +1,26 @@
-from sqlalchemy import select
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.errors import NotFound
+from kinetune_core.errors import NotFound, withdrawn
 from kinetune_core.jobs import service as jobs
 from kinetune_core.model_versions import population
 from kinetune_core.model_versions.schemas import ModelVersionView, TrainingRequest
 from kinetune_core.paging import Page, PageRequest, page_of
-from kinetune_core.tables import Cohort, Job, ModelVersion, Person
+from kinetune_core.tables import Cohort, Job, ModelVersion, Person, StoredPersonalModel, TrainedOn
 from kinetune_ml.methods import DEFAULT_METHODS, method_named
 
 
 def get(db: Session, cohort: Cohort, version: int) -> ModelVersion:
     if (found := db.scalar(select(ModelVersion).filter_by(cohort_key=cohort.key, version=version))) is None:
         raise NotFound("not_found", f"Cohort {cohort.id!r} has no model version {version}.")
+    return found
+
+
+def usable(db: Session, cohort: Cohort, version: int) -> ModelVersion:
+    if (found := get(db, cohort, version)).withdrawn:
+        raise withdrawn()
     return found
 
 
@@ -42,7 +50,7 @@ def request_training(db: Session, cohort: Cohort, request: TrainingRequest) -> J
 
 def make_live(db: Session, cohort: Cohort, version: int) -> None:
     """Point an exclusively locked cohort's `live` at a version, and have everyone's model rebuilt."""
-    get(db, cohort, version)
+    usable(db, cohort, version)
     if version != cohort.live_version:
         cohort.previous_version, cohort.live_version = cohort.live_version, version
         enrolled = select(Person.key).where(Person.cohort_key == cohort.key, Person.support_revision > 0)
@@ -53,3 +61,27 @@ def set_alias(db: Session, cohort: Cohort, version: int) -> None:
     """Ops' own choice of `live`, which a training that is under way will respect."""
     make_live(db, cohort, version)
     cohort.alias_revision += 1
+
+
+def trained_on(db: Session, person: Person) -> Sequence[ModelVersion]:
+    return db.scalars(select(ModelVersion).join(TrainedOn).where(TrainedOn.person_key == person.key)).all()
+
+
+def mark_erasure(db: Session, cohort: Cohort, versions: Sequence[ModelVersion]) -> None:
+    """Mark an exclusively locked cohort's versions, and withdraw those that hold the erased person's signal.
+
+    If `live` is one, the version before it stands in, while the same method is trained again to take its place.
+    """
+    for version in versions:
+        version.erased_people += 1
+        if version.holds_signals:
+            version.withdrawn, version.weights = True, b""
+            db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.version_key == version.key))
+    gone = {version.version: version for version in versions if version.withdrawn}
+    if cohort.previous_version in gone:
+        cohort.previous_version = None
+    if live := gone.get(cohort.live_version):
+        make_live(db, cohort, cohort.previous_version or 0)
+        cohort.previous_version = None
+        again = TrainingRequest(method=live.method, promote="always", options=live.options, seed=live.seed)
+        request_training(db, cohort, again)

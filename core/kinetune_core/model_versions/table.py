@@ -21,6 +21,12 @@ class ModelVersion(Base):
     people: Mapped[int]
     scores: Mapped[dict[str, Any] | None]
     details: Mapped[dict[str, Any]]
+    #: Whether it went live when it was trained, and the evidence.
+    promotion: Mapped[dict[str, Any] | None]
+    erased_people: Mapped[int] = mapped_column(default=0)
+    holds_signals: Mapped[bool]
+    #: It held an erased person's signal, so its weights are gone.
+    withdrawn: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
     #: `kinetune_ml.Model.to_bytes()`, which holds the preprocessing too.
     weights: Mapped[bytes] = mapped_column(deferred=True)
@@ -33,6 +39,7 @@ class ModelVersion(Base):
             seed=model.seed,
             activities=list(model.activities),
             details=model.details | {"calibration": vars(model.calibration)},
+            holds_signals=model.holds_signals,
             weights=model.to_bytes(),
             **columns,
         )

@@ -1,6 +1,7 @@
 """The training job: train, score on unseen people, store the version, and decide whether it goes live."""
 
 from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import func, select
@@ -46,7 +47,7 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
     def fit(population: ml.Population, stage: int) -> ml.Model[Any]:
         def observe(epoch: Epoch) -> None:
             done = 2 + stage + epoch.done if stage else 3 * epoch.done
-            attempt.progress = 0.98 * done / parts
+            attempt.report(0.98 * done / parts)
 
         return ml.train(
             population, request.method, seed=request.seed, calibrate=not stage, observer=observe, **request.options
@@ -75,7 +76,10 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
         final = verdict
         overtaken = request.promote == "if_better" and locked.live_version != cohort.live_version
         if verdict.promoted and (overtaken or locked.alias_revision != alias_revision):
-            final = promotion.Verdict(False, "Live was changed while this version trained, so it was left alone.")
+            final = replace(
+                verdict, promoted=False, reason="Live was changed while this version trained, so it was left alone."
+            )
+        version.promotion = asdict(final)
         if final.promoted:
             service.make_live(db, locked, version.version)
         return {"version": version.version, "method": model.name, "scores": summary, **vars(final)}

@@ -1,18 +1,25 @@
-from sqlalchemy import delete, select
+from datetime import datetime
+
+from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
+from kinetune_core.adherence import standing
+from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.columns import now
 from kinetune_core.errors import Conflict, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
+from kinetune_core.prescriptions import service as prescriptions
 from kinetune_core.support_sets import service as support_sets
-from kinetune_core.tables import Cohort, Person
+from kinetune_core.tables import ActivityPeriod, Cohort, Person
 
 
 def create(db: Session, cohort: Cohort, request: PersonCreate) -> Person:
     cohorts.require_activities(cohort, request.activities or ())
+    audit.concerns(person=request.id)
     person = Person(cohort=cohort, **request.model_dump())
     db.add(person)
     try:
@@ -40,14 +47,20 @@ def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[PersonView]:
 
 def update(db: Session, person: Person, request: PersonUpdate) -> Person:
     cohorts.require_activities(person.cohort, request.activities or ())
-    activities_before = person.activities
+    activities_before, did_before = person.activities, support_sets.activities_of(db, person)
     for name, value in request.model_dump(exclude_unset=True).items():
         setattr(person, name, value)
     if person.activities != activities_before:
+        if did_before:
+            db.add(ActivityPeriod(person_key=person.key, activities=did_before, ended_at=now()))
+        if person.activities is not None:
+            prescriptions.end_all_but(db, person, person.activities)
         support_sets.changed(db, person)
+    standing.refresh(db, person)
     return person
 
 
-def erase(db: Session, person: Person) -> None:
-    """Their recordings, personal models, analyses, jobs and tokens go with them."""
-    db.execute(delete(Person).where(Person.key == person.key))
+def activities_at(db: Session, person: Person, when: datetime | None) -> list[str] | None:
+    """What the person did at that time, if they have changed since."""
+    periods = select(ActivityPeriod.activities).filter_by(person_key=person.key).order_by(ActivityPeriod.key)
+    return db.scalar(periods.where(ActivityPeriod.ended_at > when).limit(1)) if when else None

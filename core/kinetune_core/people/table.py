@@ -1,8 +1,12 @@
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
 from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.cohorts.table import Cohort
-from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, belongs_to
+from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to, now
 
 
 class Person(Base):
@@ -16,6 +20,8 @@ class Person(Base):
     key: Mapped[Key]
     cohort_key: Mapped[int] = belongs_to("cohorts.key")
     id: Mapped[str]
+    #: Names them in the ledger of removals, and tells nothing about them.
+    uid: Mapped[PublicId]
     #: What they do at present. `None` stands for whatever they have support for.
     activities: Mapped[list[str] | None]
     share_for_training: Mapped[bool]
@@ -23,5 +29,26 @@ class Person(Base):
     time_zone: Mapped[str]
     support_revision: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]
+    #: What the patient list needs of their recent adherence. `adherence.standing` keeps it.
+    standing: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
 
     cohort: Mapped[Cohort] = relationship()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def today(self) -> date:
+        return now().astimezone(self.zone).date()
+
+
+class ActivityPeriod(Base):
+    """What a person's `activities` were, until they were changed."""
+
+    __tablename__ = "activity_periods"
+
+    key: Mapped[Key]
+    person_key: Mapped[int] = belongs_to("people.key", index=True)
+    activities: Mapped[list[str]]
+    ended_at: Mapped[datetime]

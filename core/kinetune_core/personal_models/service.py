@@ -24,7 +24,7 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
         if least_revision > person.support_revision:
             raise Invalid("unknown_revision", f"This person's support revision is only {person.support_revision}.")
         live = person.cohort.live_version
-        wanted = live if pinned is None else model_versions.get(db, person.cohort, pinned).version
+        wanted = live if pinned is None else model_versions.usable(db, person.cohort, pinned).version
         candidates = [
             model
             for model in db.scalars(select(StoredPersonalModel).filter_by(person_key=person.key))

@@ -39,7 +39,7 @@ def build(models: ModelCache, ref: PersonRef, version: int | None = None) -> Bui
     with models.database.read() as db:
         person = people.get(db, ref)
         version = person.cohort.live_version if version is None else version
-        version_key = model_versions.get(db, person.cohort, version).key
+        version_key = model_versions.usable(db, person.cohort, version).key
         # Read before the recordings: should they change in between, the newer revision's job follows.
         revision = person.support_revision
         stored = select(StoredPersonalModel.weights).filter_by(
@@ -68,6 +68,19 @@ def build(models: ModelCache, ref: PersonRef, version: int | None = None) -> Bui
     return Built(model.personalise(support), version_key, version, revision, findings)
 
 
+def build_for(models: ModelCache, ref: PersonRef, activities: list[str]) -> Built | None:
+    """A model on `live` of other activities than the person's present ones. It is not kept."""
+    with models.database.read() as db:
+        person = people.get(db, ref)
+        version = model_versions.get(db, person.cohort, person.cohort.live_version)
+        recordings = labelled(db, support_sets.recordings_of(person, activities)).values()
+    if not recordings:
+        return None
+    model = models.version(version.key)
+    personal = model.personalise(label_windows(recordings, model.layout))
+    return Built(personal, version.key, version.version, person.support_revision, None)
+
+
 def personalise(models: ModelCache, attempt: Attempt) -> Commit:
     ref = attempt.person
     assert ref
@@ -77,6 +90,7 @@ def personalise(models: ModelCache, attempt: Attempt) -> Commit:
         person = people.get(db, ref, lock=True)
         if built is None or built.support_revision != person.support_revision:
             return {"skipped": "The support set is empty, or has changed since."}
+        model_versions.usable(db, person.cohort, built.version)
         _store(db, person, built)
         if built.version == person.cohort.live_version:
             analyses.request_outstanding(db, person)

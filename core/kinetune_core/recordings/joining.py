@@ -17,6 +17,8 @@ from kinetune_ml.windows import windows_in
 
 MOST_VALUES = 100_000_000
 MOST_GAPS = 20_000
+#: A long upload is stored in pieces, so that part of it can be read alone.
+_CHUNK_VALUES = 2**18
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
 _JITTER_S = 0.5
 
@@ -45,8 +47,8 @@ def offset_s(recording: Recording, date_s: float | None, clock_s: float) -> floa
     return by_clock if abs(by_date - by_clock) < abs(by_date) / 2 else by_date + by_clock
 
 
-def add(db: Session, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> Chunk | None:
-    """Bring a recording's figures up to date, and return the chunk of what it lacked, if anything."""
+def add(db: Session, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> list[Chunk]:
+    """Bring a recording's figures up to date, and return the chunks of what it lacked."""
     require_bounded(abs(after_s), 0, layout)
     is_even = recording.is_even and signal.timestamps is None and signal.rate_hz == recording.rate_hz
     if is_even:
@@ -58,11 +60,12 @@ def add(db: Session, recording: Recording, signal: Signal, after_s: float, layou
         is_new = _is_new(db, recording, samples, times_us)
         samples, times_us = samples[is_new], times_us[is_new]
     if not len(samples):
-        return None
+        return []
     recording.is_even = is_even
     recording.sample_count += len(samples)
     _measure(recording, _stretches(recording, times_us, layout), signal, layout)
-    return Chunk.holding(samples, times_us)
+    size = max(1, _CHUNK_VALUES // samples.shape[1])
+    return [Chunk.holding(samples[at : at + size], times_us[at : at + size]) for at in range(0, len(samples), size)]
 
 
 def _is_new(db: Session, recording: Recording, samples: Array, times_us: Array) -> Array:

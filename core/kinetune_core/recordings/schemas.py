@@ -9,6 +9,7 @@ from kinetune_core.paging import PageRequest
 from kinetune_core.recordings.warnings import WarningView, described
 from kinetune_ml.reading import Platform, Reading
 from kinetune_ml.reading.dates import parse_start
+from kinetune_ml.signals import MAX_SPAN_S
 
 Purpose = Literal["support", "training", "session"]
 SessionKey = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
@@ -38,9 +39,12 @@ class RecordingFilter(PageRequest):
     purpose: Purpose | None = None
     activity: Name | None = None
     session: SessionKey | None = None
+    newest_first: bool = False
 
 
-class WindowFilter(RecordingFilter):
+class WindowFilter(PageRequest):
+    purpose: Purpose | None = None
+    activity: Name | None = None
     cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}\.[0-9]{1,9}$")
     samples: bool = Field(default=False, description="Include each window's resampled rows.")
 
@@ -62,6 +66,18 @@ class Understood(Reply):
     skipped_rows: int = Field(description="Rows with an empty cell.")
 
 
+class SetDone(Reply):
+    activity: str
+    start_s: float
+    seconds: float
+    repetitions: int | None
+
+
+class Summary(Reply):
+    sets: list[SetDone]
+    unknown_s: float = Field(description="Movement that is in no set.")
+
+
 class RecordingView(Reply):
     id: str
     purpose: Purpose
@@ -75,6 +91,8 @@ class RecordingView(Reply):
     rate_hz: float
     gaps: list[Gap] = Field(description="The first 100.")
     warnings: Annotated[list[WarningView], BeforeValidator(described)]
+    signal_removed: bool
+    summary: Summary | None = Field(description="Of a session that has been analysed.")
 
 
 class StoredRecording(RecordingView):
@@ -85,6 +103,20 @@ class StoredRecording(RecordingView):
 class SamplesView(Reply):
     samples: list[list[float]]
     timestamps: list[float]
+
+
+class OutlineRequest(Request):
+    start_s: float = Field(default=0, ge=0, le=MAX_SPAN_S)
+    end_s: float | None = Field(default=None, ge=0, le=MAX_SPAN_S)
+
+
+class Outline(Reply):
+    """The lowest and highest value of the first three channels, in equal spans of time. A gap's are null."""
+
+    start_s: float
+    end_s: float
+    low: list[list[float] | None]
+    high: list[list[float] | None]
 
 
 class WindowView(Reply):

@@ -1,17 +1,18 @@
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from kinetune_core.adherence import standing
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.errors import Invalid, NotFound
 from kinetune_core.paging import Page, page_of
 from kinetune_core.recordings import dating
-from kinetune_core.recordings.schemas import RecordingFilter, RecordingUpdate, RecordingView
+from kinetune_core.recordings.schemas import RecordingFilter, RecordingUpdate, RecordingView, WindowFilter
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Person, Recording
 from kinetune_core.tokens.caller import Caller
 
 
-def visible(caller: Caller, person: Person, only: RecordingFilter | None = None) -> Select[Recording]:
+def visible(caller: Caller, person: Person, only: RecordingFilter | WindowFilter | None = None) -> Select[Recording]:
     query = select(Recording).where(Recording.person_key == person.key)
     if caller.is_device:
         query = query.where(Recording.purpose != "training")
@@ -27,7 +28,8 @@ def get(db: Session, caller: Caller, person: Person, recording_id: str) -> Recor
 
 
 def page(db: Session, caller: Caller, person: Person, request: RecordingFilter) -> Page[RecordingView]:
-    return page_of(db, visible(caller, person, request), Recording.key, request, RecordingView.model_validate)
+    query = visible(caller, person, request)
+    return page_of(db, query, Recording.key, request, RecordingView.model_validate, request.newest_first)
 
 
 def update(db: Session, person: Person, recording: Recording, request: RecordingUpdate) -> Recording:
@@ -39,11 +41,13 @@ def update(db: Session, person: Person, recording: Recording, request: Recording
         if status != "known":
             raise Invalid("invalid_request", "started_at must be after 2010, and not in the future.")
         recording.started_at, recording.date_status = started_at, status
+        standing.refresh(db, person)
     return recording
 
 
 def remove(db: Session, person: Person, recording: Recording) -> None:
     db.delete(recording)
+    standing.refresh(db, person)
     support_changed(db, person, recording)
 
 

@@ -1,5 +1,6 @@
 import zlib
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
+from kinetune_core.errors import Conflict
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
 
@@ -14,7 +16,7 @@ MOST_GAPS_SHOWN = 100
 
 
 class Chunk(Base):
-    """The samples that one upload added to a recording.
+    """Samples that one upload added to a recording.
 
     Times are microseconds from the first sample of the chunk that arrived first, so an earlier chunk's are negative.
     """
@@ -51,6 +53,7 @@ class Recording(Base):
         UniqueConstraint("person_key", "session"),
         Index(None, "person_key", "purpose", "key"),
         Index(None, "person_key", "key"),
+        Index(None, "person_key", "started_at"),
         KEYS_NEVER_REUSED,
     )
 
@@ -67,6 +70,8 @@ class Recording(Base):
     duration_s: Mapped[float]
     windows: Mapped[int]
     warnings: Mapped[list[str]]
+    #: The cohort's retention time has passed. The results stay.
+    signal_removed: Mapped[bool] = mapped_column(default=False)
     sample_count: Mapped[int]
     rate_hz: Mapped[float]
     #: Whether every chunk came with this rate, and no timestamps.
@@ -76,6 +81,8 @@ class Recording(Base):
     anchor_clock_s: Mapped[float]
     #: Little-endian int64: the first and last time of each stretch between gaps.
     packed_stretches: Mapped[bytes]
+    #: A `Summary` of the session with its corrections, once there is an analysis or a correction.
+    summary: Mapped[dict[str, Any] | None]
 
     chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, passive_deletes="all")
 
@@ -93,7 +100,12 @@ class Recording(Base):
         edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
         return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MOST_GAPS_SHOWN].tolist()]
 
+    def require_signal(self) -> None:
+        if self.signal_removed:
+            raise Conflict("signal_removed", "This session's signal was deleted when its retention time passed.")
+
     def signal(self) -> Signal:
+        self.require_signal()
         samples, times_us = joined(self.chunks)
         if self.is_even and round((times_us[-1] - times_us[0]) * self.rate_hz / 1e6) == len(samples) - 1:
             return Signal(samples, self.rate_hz)
@@ -116,5 +128,7 @@ def joined(chunks: list[Chunk]) -> tuple[Array, Array]:
     if len(chunks) == 1:
         return chunks[0].rows()
     samples, times_us = map(np.concatenate, zip(*(chunk.rows() for chunk in chunks), strict=True))
+    if all(first.last_us < second.first_us for first, second in pairwise(chunks)):
+        return samples, times_us
     order = np.argsort(times_us, kind="stable")
     return samples[order], times_us[order]

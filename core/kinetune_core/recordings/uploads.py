@@ -71,21 +71,23 @@ def _add(db: Session, person: Person, upload: Upload) -> Recording:
         recording = db.scalar(select(Recording).filter_by(person_key=person.key, session=upload.session))
     is_first = recording is None
     recording = recording or _empty(person, upload, date_s, clock_s)
+    recording.require_signal()
     if upload.activity not in (None, recording.activity):
         raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
-    chunk = joining.add(db, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
+    chunks = joining.add(db, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
     if not recording.windows and not upload.session:
         raise too_short(recording.duration_s, layout)
     started_at, status = dating.judged(dates, person.time_zone)
     is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)
     if is_earliest or recording.date_status == "missing":
         recording.started_at, recording.date_status = started_at, status
-    if chunk:
+    if chunks:
         recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
         db.add(recording)
         db.flush()
-        chunk.recording_key = recording.key
-        db.add(chunk)
+        for chunk in chunks:
+            chunk.recording_key = recording.key
+        db.add_all(chunks)
         service.support_changed(db, person, recording)
         if recording.purpose == "session" and recording.windows:
             pause_s = 0 if is_first else recording.duration_s * _PAUSE_SHARE

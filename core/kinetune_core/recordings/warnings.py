@@ -23,8 +23,8 @@ def of_reading(reading: Reading) -> list[str]:
     return ["clipped"] if reading.is_clipped else []
 
 
-def of_predictions(predictions: Predictions | None) -> list[str]:
-    return ["turned_over"] if predictions and predictions.looks_turned_over else []
+def of_predictions(predictions: Predictions) -> list[str]:
+    return ["turned_over"] if predictions.looks_turned_over else []
 
 
 def described(codes: Iterable[Any]) -> list[Any]:

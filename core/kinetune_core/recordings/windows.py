@@ -25,7 +25,9 @@ def page(db: Session, query: Select[Recording], layout: ml.Layout, request: Wind
         limit = min(limit, _MAX_PAGE_VALUES // (layout.window_samples * layout.sensor.width))
     items: list[WindowView] = []
     for recording in db.scalars(
-        query.where(Recording.key >= first_key, Recording.windows > 0).order_by(Recording.key).limit(limit + 1)
+        query.where(Recording.key >= first_key, Recording.windows > 0, ~Recording.signal_removed)
+        .order_by(Recording.key)
+        .limit(limit + 1)
     ):
         windows = ml.cut_windows(recording.signal(), layout)
         for index in range(first_window if recording.key == first_key else 0, len(windows)):

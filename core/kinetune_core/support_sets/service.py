@@ -7,10 +7,16 @@ from kinetune_core.tables import Person, Recording, StoredPersonalModel
 from kinetune_ml.enrolment_check import seconds_needed
 
 
-def recordings_of(person: Person) -> Select[Recording]:
-    """The support recordings of the activities that the person does at present."""
+def recordings_of(person: Person, activities: list[str] | None = None) -> Select[Recording]:
+    """The support recordings of some activities; by default, of those that the person does at present."""
+    activities = activities or person.activities
     query = select(Recording).where(Recording.person_key == person.key, Recording.purpose == "support")
-    return query if person.activities is None else query.where(Recording.activity.in_(person.activities))
+    return query if activities is None else query.where(Recording.activity.in_(activities))
+
+
+def activities_of(db: Session, person: Person) -> list[str]:
+    shown = recordings_of(person).with_only_columns(Recording.activity).distinct()
+    return person.activities or sorted(filter(None, db.scalars(shown)))
 
 
 def exists(db: Session, person: Person) -> bool:

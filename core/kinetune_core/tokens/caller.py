@@ -1,6 +1,7 @@
 """Who is asking, and how far their token reaches. Refusals never reveal whether the thing exists."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from kinetune_core.errors import Forbidden
 from kinetune_core.people.schemas import PersonRef
@@ -15,6 +16,9 @@ class Caller:
     #: The one person that a device speaks for.
     person: PersonRef | None = None
     platform: Platform | None = None
+    token_id: str | None = None
+    owner: str | None = None
+    expires_at: datetime | None = None
 
     @property
     def is_device(self) -> bool:
@@ -25,8 +29,8 @@ class Caller:
             raise Forbidden("forbidden", f"This needs an ops token, not a {self.role} token.")
 
     def require_staff(self) -> None:
-        if self.is_device:
-            raise Forbidden("forbidden", "This needs a clinician or ops token, not a device token.")
+        if self.role not in ("ops", "clinician"):
+            raise Forbidden("forbidden", f"This needs a clinician or ops token, not a {self.role} token.")
 
     def require_cohort(self, cohort_id: str) -> None:
         if self.cohorts is not None and cohort_id not in self.cohorts:
@@ -40,4 +44,4 @@ class Caller:
 
 
 #: Whoever can run commands against the database needs no token.
-OPERATOR = Caller("ops")
+OPERATOR = Caller("ops", owner="command line")

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import String
+from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
@@ -15,6 +15,10 @@ class Token(Base):
     key: Mapped[Key]
     id: Mapped[PublicId]
     digest: Mapped[str] = mapped_column(unique=True)
+    #: `bearer`; `cookie`, a sign-in to the console; or `code`, which is exchanged once for one of those.
+    kind: Mapped[str] = mapped_column(default="bearer")
+    #: The token that a sign-in was made with, or that this one renews.
+    parent_key: Mapped[int | None] = mapped_column(ForeignKey("tokens.key", ondelete="SET NULL"), index=True)
     role: Mapped[str]
     owner: Mapped[str | None]
     #: A clinician's cohorts.
@@ -24,6 +28,7 @@ class Token(Base):
     #: A device's sign for gravity, where its requests name none.
     platform: Mapped[Platform | None] = mapped_column(String)
     created_at: Mapped[Created]
+    expires_at: Mapped[datetime | None]
     revoked_at: Mapped[datetime | None]
 
     holder: Mapped[Person | None] = relationship(lazy="joined")

@@ -1,0 +1,98 @@
+// Recording with the browser's motion sensors.
+
+import { sleep } from "./dom.js";
+
+// Safari, which every browser on iOS is built on, gives gravity the opposite sign. An iPad calls itself a Mac.
+export const PLATFORM = /iPhone|iPad|iPod|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1 ? "ios" : "android";
+
+/** For each group of a cohort's channels, whether it is the gyroscope; or null if one phone cannot fill them. */
+export function instrumentsOf(sensor) {
+  const firsts = sensor.kind === "motion" ? sensor.channels.filter((_, index) => index % 3 === 0) : [];
+  const areGyroscopes = firsts.map((name) => /(^|[_.\- ])(gyr[^_.\- ]*|[gw][xyz]?)($|[_.\- ])/i.test(name));
+  return areGyroscopes.includes(false) && new Set(areGyroscopes).size === firsts.length ? areGyroscopes : null;
+}
+
+export class Recorder {
+  samples = [];
+  timestamps = [];
+  startedAt = null;
+  #listening = new AbortController();
+  #wakeLock = null;
+  #origin = null;
+
+  /** Must be called from a tap, or iOS will not ask for permission. */
+  static async start(sensor) {
+    const instruments = instrumentsOf(sensor);
+    if (!instruments) throw new Error("This cohort's sensors are not a phone's. Upload their files instead.");
+    if (!window.DeviceMotionEvent) throw new Error("This browser gives no motion here. It needs a phone, and HTTPS.");
+    if ((await DeviceMotionEvent.requestPermission?.()) === "denied") {
+      throw new Error("Motion access was refused. Close this tab, open the page again, and choose Allow.");
+    }
+    const recorder = new Recorder(instruments);
+    for (let waited = 0; waited < 30 && !recorder.samples.length; waited++) await sleep(0.1);
+    if (recorder.samples.length) return recorder;
+    recorder.stop();
+    throw new Error("No motion is arriving. This device has no motion sensors, or the browser blocks them.");
+  }
+
+  constructor(instruments) {
+    const options = { signal: this.#listening.signal };
+    addEventListener("devicemotion", (event) => this.#take(event, instruments), options);
+    // The lock is lost whenever the page is hidden.
+    document.addEventListener("visibilitychange", () => document.hidden || this.#keepAwake(true), options);
+    this.#keepAwake();
+  }
+
+  get seconds() {
+    return this.timestamps.at(-1) ?? 0;
+  }
+
+  /** The samples from a row on, as the service takes them. */
+  signal(from = 0) {
+    const [samples, timestamps] = [this.samples.slice(from), this.timestamps.slice(from)];
+    const described = { units: "m/s2", gyro_units: "deg/s", platform: PLATFORM };
+    return { samples, timestamps, started_at: this.startedAt.toISOString(), ...described };
+  }
+
+  rowAt(seconds) {
+    return this.timestamps.findLastIndex((each) => each < seconds) + 1;
+  }
+
+  stop() {
+    this.#listening.abort();
+    this.#wakeLock?.release();
+  }
+
+  #take({ accelerationIncludingGravity: push, rotationRate: turn, timeStamp }, instruments) {
+    const row = instruments.flatMap((isGyroscope) => (isGyroscope ? [turn?.alpha, turn?.beta, turn?.gamma] : [push?.x, push?.y, push?.z]));
+    if (!row.every(Number.isFinite)) return;
+    this.startedAt ??= new Date();
+    this.#origin ??= timeStamp - (Date.now() - this.startedAt);
+    this.samples.push(row.map((value) => Number(value.toFixed(4))));
+    this.timestamps.push(Number(((timeStamp - this.#origin) / 1000).toFixed(4)));
+  }
+
+  async #keepAwake(wasHidden = false) {
+    // The page's own clock may have stood still while the phone slept.
+    if (wasHidden) this.#origin = null;
+    this.#wakeLock = await navigator.wakeLock?.request("screen").catch(() => null);
+    if (this.#listening.signal.aborted) this.#wakeLock?.release();
+  }
+}
+
+const READY_S = 4;
+const ENROLMENT_S = 20;
+
+/** One exercise, after a countdown. Gives null if `isWanted` turns false. `show` gets a heading and a number. */
+export async function recordExample(sensor, show, isWanted) {
+  const recorder = await Recorder.start(sensor);
+  for (let waited = 0; recorder.seconds < READY_S + ENROLMENT_S && isWanted(); waited += 0.1) {
+    if (waited > 3 * ENROLMENT_S) throw (recorder.stop(), new Error("The sensors stopped. Keep the screen on, and try again."));
+    const left = READY_S - recorder.seconds;
+    show(left > 0 ? "Get into position, and begin" : "Keep going", Math.ceil(left > 0 ? left : left + ENROLMENT_S));
+    await sleep(0.1);
+  }
+  recorder.stop();
+  navigator.vibrate?.(300);
+  return isWanted() ? recorder.signal(recorder.rowAt(READY_S)) : null;
+}

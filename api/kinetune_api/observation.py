@@ -1,0 +1,49 @@
+"""What is noted of every request: its id, its line in the log, its metrics, and its entry in the audit log."""
+
+import logging
+from secrets import token_hex
+from time import perf_counter
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kinetune_api import metrics
+from kinetune_core import logs
+from kinetune_core.audit.schemas import Act, unrecorded
+from kinetune_core.audit.service import Reads
+
+#: These come all day, and are logged only when they fail.
+_ROUTINE = ("predict", "live", "ready", "read_metrics", "other")
+
+log = logging.getLogger(__name__)
+
+
+class Observed:
+    def __init__(self, app: ASGIApp, reads: Reads) -> None:
+        self.app, self._reads = app, reads
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        started, request_id, status = perf_counter(), token_hex(8), 500
+        acts: list[Act] = []
+        logs.request_id.set(request_id)
+        unrecorded.set(acts)
+
+        async def noting(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, noting)
+        finally:
+            route, seconds = getattr(scope.get("route"), "name", None) or "other", perf_counter() - started
+            metrics.requests(route, status).observe(seconds)
+            if acts and status < 400:
+                self._reads.add(acts[0])
+            if status >= 400 or route not in _ROUTINE:
+                # The path would tie a person's id to a time of day. The audit log has it, under this request's id.
+                fields = {"route": route, "status": status, "ms": round(1000 * seconds, 1)}
+                log.info("%s answered %d.", route, status, extra={"fields": fields})

@@ -1,0 +1,31 @@
+"""A limit on each token's requests. Each API process keeps its own count."""
+
+from math import ceil
+from time import monotonic
+
+from cachetools import LRUCache
+
+from kinetune_core.errors import TooMany
+from kinetune_core.settings import Settings
+from kinetune_core.tokens.caller import Caller
+
+#: So that an app which was offline can send its backlog at once.
+_BURST_S = 60
+
+
+class Rates:
+    """Used on the event loop alone."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._rates = {"ops": settings.ops_rate, "clinician": settings.clinician_rate}
+        self._otherwise = settings.device_rate
+        #: For each token, the time up to which its requests have used its allowance.
+        self._spent_until: LRUCache[str | None, float] = LRUCache(100_000)
+
+    def admit(self, caller: Caller) -> None:
+        rate, at = self._rates.get(caller.role, self._otherwise), monotonic()
+        spent_until = max(at, self._spent_until.get(caller.token_id, at))
+        if spent_until - at >= _BURST_S:
+            detail = f"This token may send {rate:g} requests a second. Send fewer, larger ones."
+            raise TooMany("rate_limited", detail, retry_after_s=ceil(spent_until - at - _BURST_S + 1e-3))
+        self._spent_until[caller.token_id] = spent_until + 1 / rate

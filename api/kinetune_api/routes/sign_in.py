@@ -1,0 +1,44 @@
+"""Signing in to the console. Its cookie then stands for a token on every route."""
+
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Request, Response
+
+from kinetune_api.access import Staff, Using
+from kinetune_api.authentication import COOKIE, csrf_token
+from kinetune_core.errors import Forbidden
+from kinetune_core.tokens import service as tokens
+from kinetune_core.tokens.schemas import SignedIn, SignIn
+
+router = APIRouter(prefix="/sign-in", tags=["console"])
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+@router.post("", status_code=201)
+def sign_in(service: Using, request: Request, response: Response, body: SignIn) -> SignedIn:
+    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise Forbidden("forbidden", "Sign in from the console itself.")
+    # Behind a proxy, only the browser knows whether the page came over HTTPS.
+    page = urlsplit(request.headers.get("origin", str(request.base_url)))
+    if page.scheme != "https" and page.hostname not in _THIS_MACHINE:
+        raise Forbidden("needs_https", "From another machine, the console needs HTTPS. See the operations page.")
+    with service.database.write() as db:
+        made = tokens.sign_in(db, body.token)
+    response.set_cookie(COOKIE, made.token, path="/v1", httponly=True, samesite="strict", secure=page.scheme == "https")
+    return SignedIn(role=made.role, owner=made.owner, csrf_token=csrf_token(made.token))
+
+
+@router.get("")
+async def read_sign_in(request: Request, caller: Staff) -> SignedIn:
+    csrf = csrf_token(request.cookies.get(COOKIE, ""))
+    return SignedIn.model_validate({"role": caller.role, "owner": caller.owner, "csrf_token": csrf})
+
+
+@router.delete("", status_code=204)
+def sign_out(service: Using, request: Request, response: Response, caller: Staff) -> None:
+    if caller.token_id and "authorization" not in request.headers:
+        with service.database.write() as db:
+            tokens.revoke_with_successors(db, [caller.token_id])
+        service.callers.forget()
+    response.delete_cookie(COOKIE, path="/v1")

@@ -1,0 +1,1 @@
+"""What a person did against what was prescribed, by day and by week."""

@@ -1,0 +1,79 @@
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from kinetune_core.fields import Day, Reply, Request
+from kinetune_core.prescriptions.schemas import PrescriptionView
+
+#: `unrecognised` is "moved, but not recognised". `pending` is a session that has not been analysed yet.
+Status = Literal["done", "partial", "not_done", "unrecognised", "no_data", "pending"]
+Concern = Literal["behind", "silent", "recognised_less"]
+
+
+class AdherenceRequest(Request):
+    start: Day | None = Field(default=None, description="By default, the Monday three weeks before that of `end`.")
+    end: Day | None = Field(default=None, description="By default, today in the person's time zone.")
+
+
+class ExerciseDay(Reply):
+    activity: str
+    status: Status
+    prescription: PrescriptionView | None
+    sets: list[int | None] = Field(description="The repetitions of each set that was done.")
+    repetitions: int
+    seconds: float
+
+
+class AdherenceDay(Reply):
+    date: date
+    status: Status
+    recordings: list[str]
+    recognised_s: float
+    unknown_s: float
+    exercises: list[ExerciseDay]
+
+
+class ExerciseWeek(Reply):
+    activity: str
+    days_prescribed: int
+    days_done: int
+
+
+class AdherenceWeek(Reply):
+    starts_on: date = Field(description="A Monday.")
+    exercises: list[ExerciseWeek]
+    share_done: float | None = Field(description="Of the prescribed days. Extra days of one exercise add nothing.")
+
+
+class Adherence(Reply):
+    time_zone: str
+    today: date
+    days: list[AdherenceDay]
+    weeks: list[AdherenceWeek] = Field(description="Each week that the days touch, whole.")
+    undated_sessions: int = Field(description="These count on no day until they are given a date.")
+
+
+class Standing(Reply):
+    person: str
+    enrolled: bool
+    share_for_training: bool
+    share_done: float | None = Field(description="Of what was prescribed for the seven days before today.")
+    last_session_on: date | None
+    recognised: float | None = Field(
+        description="The share of their movement in the last seven days that was recognised."
+    )
+    recognised_before: float | None = Field(description="The same, for the three weeks before.")
+    concerns: list[Concern]
+
+
+class Standings(Reply):
+    items: list[Standing] = Field(description="Those with the most concerns come first.")
+    total: int
+    next: str | None
+
+
+class StandingsRequest(Request):
+    search: str = Field(default="", max_length=64, description="Part of an id.")
+    cursor: int = Field(default=0, ge=0, le=10**9)
+    limit: int = Field(default=100, ge=1, le=1000)

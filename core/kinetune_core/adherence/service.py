@@ -1,0 +1,153 @@
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from kinetune_core.adherence.schemas import (
+    Adherence,
+    AdherenceDay,
+    AdherenceRequest,
+    AdherenceWeek,
+    ExerciseDay,
+    ExerciseWeek,
+    Status,
+)
+from kinetune_core.errors import Invalid
+from kinetune_core.prescriptions.schemas import PrescriptionView
+from kinetune_core.recordings.schemas import SetDone, Summary
+from kinetune_core.tables import Person, Prescription, Recording
+from kinetune_ml.signals import MAX_SPAN_S
+
+MOST_DAYS = 1100
+#: A count may be one out, and short rests join sets, so a day is judged by its total, and this share of it will do.
+_ENOUGH = 0.9
+_LEAST_UNKNOWN_S = 10
+DAY, WEEK = timedelta(days=1), timedelta(days=7)
+
+
+@dataclass
+class _Logged:
+    recordings: list[str] = field(default_factory=list)
+    sets: dict[str, list[SetDone]] = field(default_factory=lambda: defaultdict(list))
+    unknown_s: float = 0
+    is_pending: bool = False
+
+
+def report(db: Session, person: Person, request: AdherenceRequest) -> Adherence:
+    end = request.end or person.today
+    start = request.start or _monday(end) - 3 * WEEK
+    if not 0 <= (end - start).days < MOST_DAYS:
+        raise Invalid("invalid_request", f"start must not be after end, nor more than {MOST_DAYS:,} days before it.")
+    whole = days(db, person, _monday(start), _monday(end) + WEEK - DAY)
+    undated = select(func.count()).where(
+        Recording.person_key == person.key, Recording.started_at.is_(None), Recording.purpose == "session"
+    )
+    return Adherence(
+        time_zone=person.time_zone,
+        today=person.today,
+        days=[day for day in whole if start <= day.date <= end],
+        weeks=[_week(whole[at : at + 7]) for at in range(0, len(whole), 7)],
+        undated_sessions=db.scalar(undated) or 0,
+    )
+
+
+def days(db: Session, person: Person, start: date, end: date) -> list[AdherenceDay]:
+    """Each set counts on the day that it began, whenever it was uploaded, against that day's prescription."""
+    logged, prescribed = _logged(db, person, start, end), prescriptions_between(db, person, start, end)
+    views = {each.key: PrescriptionView.model_validate(each) for each in prescribed}
+    dates = (start + DAY * number for number in range((end - start).days + 1))
+    return [_day(day, logged[day], [views[each.key] for each in prescribed if each.applies_on(day)]) for day in dates]
+
+
+def prescriptions_between(db: Session, person: Person, start: date, end: date) -> Sequence[Prescription]:
+    query = select(Prescription).where(
+        Prescription.person_key == person.key,
+        Prescription.starts_on <= end,
+        func.coalesce(Prescription.ends_on, end) >= start,
+    )
+    return db.scalars(query.order_by(Prescription.activity)).all()
+
+
+def share_done(prescribed_and_done: Iterable[tuple[int, int]]) -> float | None:
+    pairs = list(prescribed_and_done)
+    total = sum(prescribed for prescribed, _ in pairs)
+    return round(sum(map(min, pairs)) / total, 3) if total else None
+
+
+def _logged(db: Session, person: Person, start: date, end: date) -> dict[date, _Logged]:
+    zone = person.zone
+    after, before = (datetime.combine(day, time(), zone) for day in (start, end + DAY))
+    query = select(Recording.id, Recording.started_at, Recording.summary, Recording.windows).where(
+        Recording.person_key == person.key,
+        Recording.started_at.between(after - timedelta(seconds=MAX_SPAN_S), before),
+        Recording.purpose == "session",
+    )
+    logged: dict[date, _Logged] = defaultdict(_Logged)
+    for recording_id, started_at, stored, windows in db.execute(query.order_by(Recording.started_at)):
+        assert started_at
+        summary = Summary.model_validate(stored or {"sets": [], "unknown_s": 0})
+        first = logged[started_at.astimezone(zone).date()]
+        first.recordings.append(recording_id)
+        first.unknown_s += summary.unknown_s
+        first.is_pending |= stored is None and windows > 0
+        for done in summary.sets:
+            own = logged[(started_at + timedelta(seconds=done.start_s)).astimezone(zone).date()]
+            own.sets[done.activity].append(done)
+            own.recordings += [] if recording_id in own.recordings else [recording_id]
+    return logged
+
+
+def _day(day: date, logged: _Logged, prescribed: list[PrescriptionView]) -> AdherenceDay:
+    recognised_s = sum(each.seconds for own in logged.sets.values() for each in own)
+    otherwise: Status = "pending" if logged.is_pending else "not_done" if logged.recordings else "no_data"
+    if otherwise == "not_done" and logged.unknown_s > max(_LEAST_UNKNOWN_S, recognised_s):
+        otherwise = "unrecognised"
+    asked = dict.fromkeys(sorted(logged.sets)) | {each.activity: each for each in prescribed}
+    exercises = [_exercise(name, logged.sets.get(name, []), own, otherwise) for name, own in sorted(asked.items())]
+    is_done = all(each.status == "done" for each in exercises)
+    return AdherenceDay(
+        date=day,
+        status=otherwise if not logged.sets else "done" if is_done else "partial",
+        recordings=logged.recordings,
+        recognised_s=round(recognised_s, 1),
+        unknown_s=round(logged.unknown_s, 1),
+        exercises=exercises,
+    )
+
+
+def _exercise(activity: str, sets: list[SetDone], asked: PrescriptionView | None, otherwise: Status) -> ExerciseDay:
+    repetitions, seconds = sum(each.repetitions or 0 for each in sets), sum(each.seconds for each in sets)
+    is_enough = asked is None or (repetitions if asked.repetitions else seconds) >= (
+        _ENOUGH * asked.sets * (asked.repetitions or asked.seconds or 0) - 1e-9
+    )
+    return ExerciseDay(
+        activity=activity,
+        status=otherwise if not sets else "done" if is_enough else "partial",
+        prescription=asked,
+        sets=[each.repetitions for each in sets],
+        repetitions=repetitions,
+        seconds=round(seconds, 1),
+    )
+
+
+def _week(seven: list[AdherenceDay]) -> AdherenceWeek:
+    """A prescription that applied for part of the week asks for that part of its days."""
+    sevenths: Counter[str] = Counter()
+    done: Counter[str] = Counter()
+    for each in (each for day in seven for each in day.exercises):
+        if each.prescription:
+            sevenths[each.activity] += each.prescription.days_per_week
+            done[each.activity] += each.status == "done"
+    exercises = [
+        ExerciseWeek(activity=name, days_prescribed=round(own / 7), days_done=done[name])
+        for name, own in sorted(sevenths.items())
+    ]
+    share = share_done((each.days_prescribed, each.days_done) for each in exercises)
+    return AdherenceWeek(starts_on=seven[0].date, exercises=exercises, share_done=share)
+
+
+def _monday(day: date) -> date:
+    return day - DAY * day.weekday()

@@ -1,0 +1,43 @@
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import Field
+
+from kinetune_core.fields import Id, Reply
+from kinetune_core.paging import PageRequest
+
+
+@dataclass
+class Act:
+    """What a request does, in the columns of an entry."""
+
+    request_id: str
+    token_id: str | None
+    owner: str | None
+    role: str
+    action: str
+    cohort: str | None
+    person: str | None
+    subject: str | None
+
+
+#: A request's act until it is on record. The first transaction that writes takes it along.
+unrecorded: ContextVar[list[Act]] = ContextVar("unrecorded")
+
+
+class AuditFilter(PageRequest):
+    cohort: Id | None = None
+    person: Id | None = None
+
+
+class AuditView(Reply):
+    at: datetime
+    request_id: str
+    token_id: str | None
+    owner: str | None
+    role: str
+    action: str = Field(description="The route's operation id.")
+    cohort: str | None
+    person: str | None
+    subject: str | None = Field(description="The recording, token or job that the path names.")

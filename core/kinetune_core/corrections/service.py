@@ -1,0 +1,81 @@
+from datetime import timedelta
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from kinetune_core.analyses import timeline
+from kinetune_core.cohorts import service as cohorts
+from kinetune_core.corrections.schemas import CorrectionCreate, CorrectionView, SupportFromSession
+from kinetune_core.errors import Conflict, Invalid, NotFound
+from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.recordings import excerpts, uploads
+from kinetune_core.recordings.schemas import StoredRecording, Upload
+from kinetune_core.tables import Correction, Person, Recording
+from kinetune_core.tokens.caller import Caller
+from kinetune_ml.reading import Hints, Reading
+
+MOST_CORRECTIONS = 1000
+_LONGEST_COUNTED_S, _LONGEST_SUPPORT_S = 1800, 120
+
+
+def create(db: Session, caller: Caller, person: Person, session: Recording, request: CorrectionCreate) -> Correction:
+    """It replaces whatever lies between its times, earlier corrections included."""
+    cohorts.require_activities(person.cohort, filter(None, [request.activity]))
+    end_s = min(request.end_s, session.duration_s)
+    if end_s < request.start_s + 0.1:
+        raise Invalid("invalid_request", f"The session ends at {session.duration_s:.1f} s.")
+    if (db.scalar(_of(session).with_only_columns(func.count(Correction.key))) or 0) >= MOST_CORRECTIONS:
+        raise Conflict("too_many", f"A session may have {MOST_CORRECTIONS:,} corrections. Undo some.")
+    repetitions = request.repetitions
+    if request.activity and "repetitions" not in request.model_fields_set:
+        repetitions = _counted(db, person, session, request.start_s, end_s)
+    correction = Correction(
+        recording=session,
+        from_s=session.first_s + request.start_s,
+        until_s=session.first_s + end_s,
+        activity=request.activity,
+        repetitions=repetitions,
+        author=caller.owner,
+    )
+    db.add(correction)
+    timeline.summarise(db, person, session)
+    return correction
+
+
+def page(db: Session, session: Recording, request: PageRequest) -> Page[CorrectionView]:
+    return page_of(db, _of(session), Correction.key, request, CorrectionView.model_validate)
+
+
+def undo(db: Session, person: Person, session: Recording, correction_id: str) -> None:
+    if (correction := db.scalar(_of(session).where(Correction.id == correction_id))) is None:
+        raise NotFound("not_found", f"This session has no correction {correction_id!r}.")
+    db.delete(correction)
+    timeline.summarise(db, person, session)
+
+
+def add_to_support(
+    db: Session, caller: Caller, person: Person, session: Recording, request: SupportFromSession
+) -> StoredRecording:
+    """Copy a set into the person's enrolment. Asking twice copies it once."""
+    signal = excerpts.excerpt(db, session, request.start_s, min(request.end_s, request.start_s + _LONGEST_SUPPORT_S))
+    started_at = session.started_at and session.started_at + timedelta(seconds=request.start_s)
+    reading = Reading(signal, person.cohort.layout.sensor, Hints(started_at=started_at))
+    key = f"{session.id} {request.model_dump_json()}"
+    return uploads.store(db, caller, person, Upload(reading, "support", request.activity, None, key, key))
+
+
+def _of(session: Recording) -> Select[Correction]:
+    return select(Correction).where(Correction.recording_key == session.key)
+
+
+def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
+    """A bout that is only relabelled keeps its count."""
+    # Imported here, since it loads compiled kernels that nothing else in the API needs.
+    from kinetune_ml.sessions.bouts import count_cycles
+
+    for bout in timeline.of(db, session).bouts:
+        if abs(bout.start_s - start_s) < 1 and abs(bout.end_s - end_s) < 1:
+            return bout.repetitions
+    if end_s - start_s > _LONGEST_COUNTED_S or session.signal_removed:
+        return None
+    return count_cycles(excerpts.excerpt(db, session, start_s, end_s), person.cohort.layout)

@@ -1,0 +1,1 @@
+"""What a person is asked to do, from which day to which."""

@@ -1,0 +1,1 @@
+"""Erasures and revocations: doing them, and doing them again after a restore."""

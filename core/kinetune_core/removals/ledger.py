@@ -1,0 +1,31 @@
+"""Each removal is a row, and a line in the log, which outlives the database."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from kinetune_core.database import after_commit
+from kinetune_core.tables import Removal
+
+log = logging.getLogger(__name__)
+
+
+def record(db: Session, removal: str, subjects: Iterable[str]) -> None:
+    for subject in subjects:
+        db.add(Removal(removal=removal, subject=subject))
+        after_commit(db, partial(log.info, "%s", line(removal, subject)))
+
+
+def line(removal: str, subject: str) -> str:
+    return f"removal {removal} {subject}"
+
+
+def lines(db: Session) -> Iterator[str]:
+    return (line(*row) for row in db.execute(select(Removal.removal, Removal.subject).order_by(Removal.key)))
+
+
+def erasures(db: Session) -> int:
+    return db.scalar(select(func.count()).select_from(Removal).where(Removal.removal == "erased")) or 0
