@@ -4,6 +4,7 @@ name: kinetune
 x-environment: &environment
   KINETUNE_DATABASE_URL: postgresql://kinetune@postgres:5432/kinetune
   KINETUNE_BROKER_URL: redis://redis:6379/0
+  KINETUNE_PUBLIC_URL: ${KINETUNE_PUBLIC_URL:-}
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a long random POSTGRES_PASSWORD in .env}
 
 x-kinetune: &kinetune
@@ -68,7 +69,7 @@ services:
     <<: *kinetune
     command: ["kinetune", "serve", "--host", "0.0.0.0", "--port", "8000"]
     networks: [private, public]
-    # Plain HTTP, so by default for this host alone. Put a TLS proxy in front.
+    # Plain HTTP, so by default for this host alone. The tls profile puts a proxy in front.
     ports: ["${KINETUNE_PUBLISH:-127.0.0.1:8000}:8000"]
     healthcheck:
       test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/ready')"]
@@ -83,10 +84,22 @@ services:
     <<: *worker
     command: ["kinetune", "worker", "--queue", "personalise"]
 
+  # With KINETUNE_PUBLIC_URL in .env: docker compose --profile tls up -d. Caddy gets and renews the certificate.
+  tls:
+    profiles: [tls]
+    image: caddy:2
+    restart: unless-stopped
+    command: ["caddy", "reverse-proxy", "--from", "${KINETUNE_PUBLIC_URL:-}", "--to", "api:8000"]
+    networks: [public]
+    ports: ["80:80", "443:443"]
+    volumes: ["certificates:/data"]
+    depends_on: [api]
+
 networks:
   public:
   private:
     internal: true
 
 volumes:
+  certificates:
   database:

@@ -105,10 +105,6 @@ class ModelCache:
                 self._versions.pop(key, None)
         self._rechecks_left -= 1
 
-    @property
-    def size_bytes(self) -> float:
-        return self._versions.currsize + self._personal.currsize
-
     def _loaded_version(self, key: int) -> Model[Any] | None:
         with self._lock:
             return self._versions.get(key)

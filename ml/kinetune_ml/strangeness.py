@@ -18,7 +18,9 @@ from kinetune_ml.layout import Layout, MotionSensor
 _FLOOR = 0.03
 _SPREAD_SHARE = 0.3
 _POSTURE_WEIGHT = 4
-_LEVEL, _SHARE_BESIDE_DOUBT = 1.2, 0.5
+#: These put each kind of sensor on the scale that the default threshold suits.
+_LEVELS = {"motion": 1.8, "frames": 1.2}
+_SHARE_BESIDE_DOUBT = 0.5
 #: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
 _FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
 _FLIP_MARGIN, _FLIP_WEIGHT = 0.5, 3
@@ -67,7 +69,7 @@ def strangeness(
     to_flipped = logs[:, activities + support :].min(axis=1, initial=np.inf)
     upside_down = np.maximum(logs[:, : activities + support].min(axis=1) - to_flipped - _FLIP_MARGIN, 0)
     at_rest = _variance(windows) < memory["motionless"][chosen]
-    distance = (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _LEVEL
+    distance = (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _LEVELS[layout.sensor.kind]
     if doubt is not None:
         distance = doubt + _SHARE_BESIDE_DOUBT * distance
     return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest, upside_down > 0

@@ -1,4 +1,4 @@
-"""Every test here runs against both deployments, through HTTP, with real Celery workers."""
+"""Tests here run through HTTP, with real Celery workers, against both deployments unless they are marked `on` one."""
 
 import httpx
 import pytest
@@ -6,6 +6,14 @@ import pytest
 from kinetune import Client
 from tests.support import deployments
 from tests.support.clinic import Clinic
+
+
+def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        marker = item.get_closest_marker("on")
+        return marker is None or marker.args[0] == item.callspec.params["deployment"]
+
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(scope="package", params=["embedded", "production"])
@@ -42,6 +50,12 @@ def clinic(client):
     clinic = Clinic.new(client, population=3)
     clinic.train()
     return clinic
+
+
+@pytest.fixture(scope="package")
+def gym(client):
+    """A cohort on version 0 that tests share, in the same way."""
+    return Clinic.new(client)
 
 
 @pytest.fixture(scope="package")

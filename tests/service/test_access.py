@@ -16,7 +16,7 @@ STAFF = OPS | {"clinician"}
 OWN = STAFF | {"device"}
 ANY_STAFF = STAFF | {"other cohort's clinician"}
 MEMBERS = OWN | {"other person's device"}
-CALLERS = [*sorted(ANY_STAFF | MEMBERS), "other cohort's device", "no token", "revoked token"]
+CALLERS = [*sorted(ANY_STAFF | MEMBERS), "other cohort's device", "metrics", "no token", "revoked token"]
 PUBLIC = set(CALLERS)
 
 serial = count()
@@ -41,6 +41,25 @@ ROUTES = [
     ("GET", R, None, OWN),
     ("PATCH", R, lambda _: {"activity": "row"}, STAFF),
     ("GET", R + "/samples", None, STAFF),
+    ("GET", R + "/outline", None, STAFF),
+    ("POST", R + "/corrections", lambda _: {"start_s": 0, "end_s": 5, "activity": "row"}, STAFF),
+    ("GET", R + "/corrections", None, STAFF),
+    ("DELETE", R + "/corrections/{correction}", None, STAFF),
+    ("POST", R + "/support", lambda _: {"start_s": 0, "end_s": 5, "activity": "squat"}, STAFF),
+    ("POST", P + "/prescriptions", lambda _: {"activity": "row", "sets": 1, "seconds": 30}, STAFF),
+    ("GET", P + "/prescriptions", None, OWN),
+    ("DELETE", P + "/prescriptions/{prescription}", None, STAFF),
+    ("GET", P + "/adherence", None, OWN),
+    ("GET", P + "/adherence.csv", None, OWN),
+    ("GET", P + "/export", None, STAFF),
+    ("POST", P + "/pairings", None, STAFF),
+    ("GET", C + "/standings", None, STAFF),
+    ("GET", "/v1/audit", None, OPS),
+    ("GET", "/metrics", None, OPS | {"metrics"}),
+    ("GET", "/v1/sign-in", None, ANY_STAFF),
+    ("DELETE", "/v1/sign-in", None, ANY_STAFF),
+    ("PATCH", C, lambda _: {"keep_signal_days": None}, OPS),
+    ("POST", "/v1/jobs/{job:training}/cancellation", None, OPS),
     ("GET", R + "/analysis", None, OWN),
     ("POST", R + "/analysis", None, STAFF),
     (
@@ -63,8 +82,13 @@ ROUTES = [
     ("GET", "/v1/tokens", None, ANY_STAFF),
     ("DELETE", "/v1/tokens/{token}", None, STAFF),
     ("DELETE", R, None, STAFF),
+    ("POST", "/v1/tokens/renewals", None, PUBLIC - {"no token", "revoked token"}),
     ("DELETE", P, None, STAFF),
 ]
+#: These carry their secret in the body, and have tests of their own.
+WITHOUT_A_TOKEN = {("POST", "/v1/sign-in"), ("POST", "/v1/pairings")}
+#: Allowed callers are refused these for another reason: the training is over, and there may be no public address.
+MAY_CONFLICT = ("cancellation", "pairings")
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +101,10 @@ def cohorts(client):
 def test_the_table_covers_every_route(http):
     paths = http.get("/openapi.json").json()["paths"]
     served = {(method.upper(), path) for path, methods in paths.items() for method in methods}
-    assert served == {(method, re.sub(r"\?.*|:training", "", path)) for method, path, _, _ in ROUTES}
+    assert served - WITHOUT_A_TOKEN == {(method, re.sub(r"\?.*|:training", "", path)) for method, path, _, _ in ROUTES}
 
 
+@pytest.mark.on("production")
 @pytest.mark.parametrize("caller", CALLERS)
 def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment, cohorts, caller):
     own, other = cohorts
@@ -91,6 +116,7 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
         "device": {"role": "device", "cohort": own.id, "person": person},
         "other person's device": {"role": "device", "cohort": own.id, "person": own.admit()},
         "other cohort's device": {"role": "device", "cohort": other.id, "person": person},
+        "metrics": {"role": "metrics"},
     }.get(caller, {"role": "ops"})
     token = client.create_token(**scope)
     headers = {} if caller == "no token" else {"Authorization": f"Bearer {token['token']}"}
@@ -100,6 +126,10 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
         "person": person,
         "recording": session,
         "version": "1",
+        "prescription": client.prescribe(own.id, person, "squat", sets=1, seconds=9)["id"],
+        "correction": client.request(
+            "POST", f"{own.path(person)}/recordings/{session}/corrections", {"start_s": 0, "end_s": 1, "activity": None}
+        )["id"],
         "job": client.request("POST", f"{own.path(person)}/recordings/{session}/analysis")["id"],
         "job:training": next(client.items(f"{own.path()}/trainings"))["id"],
         "token": client.create_token("device", cohort=own.id, person=person)["id"],
@@ -112,7 +142,7 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
             url = re.sub(r"\{(.*?)\}", lambda name: ids[name[1]], path)
             status = http.request(method, url, json=body and body(ids)).status_code
             if caller in allowed:
-                assert status < 300, (method, path)
+                assert status < 300 or (status == 409 and path.endswith(MAY_CONFLICT)), (method, path)
             elif caller.endswith("token"):
                 assert status == 401, (method, path)
             else:

@@ -41,6 +41,7 @@ BAD_SIGNALS = {
 }
 
 
+@pytest.mark.on("production")
 @pytest.mark.parametrize("route", ["predictions", "recordings?purpose=support&activity=squat"])
 @pytest.mark.parametrize("case", BAD_SIGNALS)
 def test_a_bad_signal_is_refused_by_name_with_nothing_echoed_or_stored(client, clinic, patient, http, route, case):

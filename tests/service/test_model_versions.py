@@ -2,6 +2,7 @@ import pytest
 
 from kinetune import KinetuneError
 from tests.support.clinic import EXERCISES, QUICK, Clinic, signal
+from tests.support.drill import shuffle_training_labels
 from tests.support.servers import eventually
 
 
@@ -41,7 +42,8 @@ def test_a_new_live_version_reaches_enrolled_people_without_a_failed_request(cli
     eventually(lambda: http.post(path, json=signal()).raise_for_status().json()["model_version"] == 2)
 
 
-def test_only_a_better_candidate_replaces_live(client):
+@pytest.mark.on("production")
+def test_only_a_better_candidate_replaces_live(client, deployment):
     clinic = Clinic.new(client, population=45)
     useless = {"hidden": 1, "epochs": 1, "tasks_per_epoch": 1, "enrolment_steps": 0}
     first = clinic.train(options=useless)
@@ -50,6 +52,11 @@ def test_only_a_better_candidate_replaces_live(client):
     assert clinic.train()["promoted"]
     assert not clinic.train(options=useless)["promoted"]
     assert client.cohort(clinic.id)["live_version"] == 2
+
+    shuffle_training_labels(deployment, clinic.id)
+    assert not clinic.train()["promoted"]
+    evidence = client.request("GET", f"{clinic.path()}/models/4")["promotion"]["evidence"]
+    assert (evidence["live_version"], evidence["candidate"] <= evidence["live"]) == (2, True)
 
 
 def test_support_is_trained_on_only_with_consent(client):
@@ -66,11 +73,12 @@ def test_support_is_trained_on_only_with_consent(client):
 
 def test_a_training_shows_progress_and_holds_up_no_enrolment(client, clinic):
     other = Clinic.new(client, population=1)
-    endless = {"method": "maml", "options": QUICK["options"] | {"epochs": 3000}}
+    endless = {"method": "maml", "options": QUICK["options"] | {"epochs": 99_999}}
     path = f"/v1/jobs/{client.start_training(other.id, **endless)['id']}"
     eventually(lambda: 0 < client.request("GET", path)["progress"] < 1)
     clinic.enrolled()
     assert client.request("GET", path)["state"] == "running"
+    client.request("POST", f"{path}/cancellation")
 
 
 def test_a_training_that_cannot_work_fails_with_its_cause(client):
@@ -90,6 +98,7 @@ def test_a_bad_training_request_is_refused_at_once(clinic, http, request_body, c
     assert (reply.status_code, reply.json()["code"]) == (422, code)
 
 
+@pytest.mark.on("embedded")
 def test_the_train_command_waits_for_its_version(client, deployment):
     clinic = Clinic.new(client, population=1)
     arguments = ("train", "--cohort", clinic.id, "--method", "maml", "-o", "epochs=2", "-o", "hidden=8")
@@ -111,3 +120,14 @@ def test_a_rollback_reaches_people_who_enrolled_since_and_never_leaves_the_withd
 
     eventually(lambda: reply_for(usual)["model_version"] == 1)
     eventually(lambda: reply_for(bridging).get("code") == "enrolment_failed")
+
+
+@pytest.mark.on("production")
+def test_a_training_can_be_cancelled_and_frees_its_worker(client, http):
+    clinic = Clinic.new(client, population=2)
+    running, queued = (
+        client.start_training(clinic.id, method="maml", options={"epochs": n})["id"] for n in (99_999, 9)
+    )
+    eventually(lambda: http.get(f"/v1/jobs/{running}").json()["state"] == "running")
+    assert [http.post(f"/v1/jobs/{job}/cancellation").json()["state"] for job in (queued, running)] == ["cancelled"] * 2
+    assert clinic.train()["version"] == 1

@@ -140,6 +140,7 @@ def test_a_retry_does_not_bring_back_a_deleted_recording(http, person):
     assert send().json()["code"] == "recording_deleted"
 
 
+@pytest.mark.on("embedded")
 def test_the_commands_enrol_and_predict_from_files(deployment, clinic, tmp_path):
     for name, seconds, take in (("Squat", 13, 0), ("row", 13, 0), ("today", 9, 1)):
         rows = movement("row" if name == "today" else name.lower(), 99, seconds, take=take)

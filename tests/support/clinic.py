@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kinetune import Client
 from tests.support.people import ACTIVITIES, movement
+from tests.support.sessions import GYM, shown
 
 EXERCISES = ACTIVITIES[:3]
 SENSOR = {"kind": "motion", "channels": ["ax", "ay", "az"], "rate_hz": 50}
@@ -45,6 +46,18 @@ class Clinic:
         self.record(person, "support", activities)
         assert self.client.wait_for_enrolment(self.id, person)["state"] == "ready"
         return person
+
+    def athlete(self, **fields):
+        """A person enrolled with exercises whose repetitions are known."""
+        person = self.admit(**fields)
+        self.client.enrol(self.id, person, {each: shown(each) for each in fields.get("activities", GYM)}, rate_hz=50)
+        return person
+
+    def work_out(self, person, samples, **described):
+        """The path of a session, once it is analysed."""
+        session = self.client.upload(self.id, person, samples, rate_hz=50, **described)["id"]
+        self.client.wait_for_analysis(self.id, person, session)
+        return f"{self.path(person)}/recordings/{session}"
 
     def train(self, **request):
         job = self.client.start_training(self.id, **QUICK | request)

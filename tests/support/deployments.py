@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
+import psycopg
 import yaml
 
-from tests.support.servers import eventually, free_port, program, running, succeeds
+from tests.support.servers import Process, eventually, free_port, program, succeeds
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
-TEST_SETTINGS = {"KINETUNE_LEASE_S": "4", "KINETUNE_MAX_SIGNAL_MB": "8"}
+TEST_SETTINGS = {"KINETUNE_LEASE_S": "4", "KINETUNE_MAX_SIGNAL_MB": "8", "KINETUNE_DEVICE_RATE": "3"}
 
 
 def environment(**settings):
@@ -48,11 +49,20 @@ class Deployment:
 
     def start(self, stack, name, command, env=None):
         log = stack.enter_context(self.log.open("a"))
-        process = running(command, env=env or self.env, cwd=self.folder, stdout=log, stderr=log)
+        process = Process(command, env=env or self.env, cwd=self.folder, stdout=log, stderr=log)
         self.processes[name] = stack.enter_context(process)
 
+    def stored_bytes(self):
+        """SQLite's files, or every binary cell of every table in PostgreSQL."""
+        if "KINETUNE_DATABASE_URL" not in self.env:
+            return [file.read_bytes() for file in (self.folder / ".kinetune").glob("kinetune.db*")]
+        with psycopg.connect(self.env["KINETUNE_DATABASE_URL"], password=self.env["PGPASSWORD"]) as connection:
+            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+            rows = [row for (table,) in tables for row in connection.execute(f"SELECT * FROM {table}", binary=True)]
+        return [cell for row in rows for cell in row if isinstance(cell, bytes)]
+
     def is_ready(self):
-        assert all(process.poll() is None for process in self.processes.values()), self.log.read_text()
+        assert all(process.is_alive for process in self.processes.values()), self.log.read_text()
         try:
             return httpx.get(f"{self.url}/health/ready").is_success
         except httpx.TransportError:
@@ -62,6 +72,7 @@ class Deployment:
 @contextmanager
 def embedded(folder, **settings):
     deployment = Deployment(folder, environment(**TEST_SETTINGS | settings))
+    deployment.env["KINETUNE_PUBLIC_URL"] = deployment.url
     deployment.token = deployment.kinetune("token", "create", "--role", "ops").stdout.strip()
     with ExitStack() as stack:
         deployment.start(stack, "api", ["kinetune", "serve", "--port", str(deployment.port)])
@@ -84,6 +95,7 @@ def production(folder, postgres, **settings):
         r"\b8000\b": deployment.port,
         r"0\.0\.0\.0": "127.0.0.1",
         r"\$\{POSTGRES_PASSWORD:\?.*\}": postgres.password,
+        r"\$\{\w+:-\}": "",
     }
 
     def local(text, name):

@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -43,23 +44,41 @@ def succeeds(command, **options):
     return subprocess.run(command, capture_output=True, **options).returncode == 0
 
 
-@contextmanager
-def running(command, stop_with=signal.SIGTERM, **options):
-    with subprocess.Popen(command, **{"stdout": subprocess.DEVNULL} | options) as process:
+class Process:
+    """A process that runs for the length of a `with` block, and that can be stopped and started within it."""
+
+    def __init__(self, command, stop_with=signal.SIGTERM, **options):
+        self._stop_with = stop_with
+        self._start = partial(subprocess.Popen, command, **{"stdout": subprocess.DEVNULL} | options)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        self._child = self._start()
+        self.pid = self._child.pid
+
+    def stop(self, with_signal=None):
+        self._child.send_signal(with_signal or self._stop_with)
         try:
-            yield process
+            self._child.wait(20)
         finally:
-            process.send_signal(stop_with)
-            try:
-                process.wait(20)
-            finally:
-                process.kill()
+            self._child.kill()
+
+    @property
+    def is_alive(self):
+        return self._child.poll() is None
 
 
 @dataclass
 class Postgres:
     port: int
     password: str
+    process: Process | None = None
 
     def url(self, database="postgres"):
         return f"postgresql://kinetune:{self.password}@127.0.0.1:{self.port}/{database}"
@@ -83,7 +102,9 @@ def postgres_server():
         Path(folder, "password").write_text(server.password)
         create = [initdb, "data", "-U", "kinetune", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "-N"]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
-        start = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", ""]
-        with running(start, signal.SIGQUIT, **options):
+        server.process = Process(
+            [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", ""], signal.SIGQUIT, **options
+        )
+        with server.process:
             eventually(lambda: succeeds([is_ready, "-h", "127.0.0.1", "-p", str(server.port)]))
             yield server

@@ -76,3 +76,18 @@ def matches(bouts, truths):
         and min(bout.end_s, truth.end_s) - max(bout.start_s, truth.start_s)
         >= (max(bout.end_s, truth.end_s) - min(bout.start_s, truth.start_s)) / 2
     ]
+
+
+#: Exercises for `made_up_set` that are easy to tell apart.
+GYM = {"squat": 3, "lunge": 12, "row": 21}
+
+
+def shown(activity):
+    return made_up_set(GYM[activity], 8, 2, np.random.default_rng(0))
+
+
+def workout(*sets, seed=0):
+    """The samples of a session of `(activity, repetitions)`, with only rest between them."""
+    rng = np.random.default_rng(seed)
+    done = [made_up_set(GYM[activity], repetitions, 2, rng) for activity, repetitions in sets]
+    return np.concatenate([part for each in done for part in (rest(6, each[0], rng), each, rest(6, each[0], rng))])

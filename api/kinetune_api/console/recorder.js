@@ -3,7 +3,8 @@
 import { sleep } from "./dom.js";
 
 // Safari, which every browser on iOS is built on, gives gravity the opposite sign. An iPad calls itself a Mac.
-export const PLATFORM = /iPhone|iPad|iPod|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1 ? "ios" : "android";
+const isIpad = /Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1;
+export const PLATFORM = isIpad || /iPhone|iPad|iPod/.test(navigator.userAgent) ? "ios" : "android";
 
 /** For each group of a cohort's channels, whether it is the gyroscope; or null if one phone cannot fill them. */
 export function instrumentsOf(sensor) {

@@ -62,7 +62,7 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
             crossed.update(score_model(fit(fold.train, stage), fold))
     scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
     summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
-    verdict = promotion.judge(models, cohort, request.promote, held_out, split)
+    verdict = promotion.judge(models, cohort, request.promote, model, split)
     version = ModelVersion.holding(model, cohort_key=cohort.key, people=len(split.train), scores=summary)
 
     def commit(db: Session) -> dict[str, Any]:

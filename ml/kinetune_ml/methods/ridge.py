@@ -37,7 +37,7 @@ _SUPPORT_ROWS = 480
 _SHARPNESS = 8
 #: The space in which doubt measures distances, and how many people-and-activities it is found from.
 _SPACE_SIZE, _MOST_CENTRES = 20, 300
-_STRENGTH_WEIGHT, _DOUBT_LEVEL = 8.3, 5
+_STRENGTH_WEIGHT, _DOUBT_LEVEL = 8.3, 4.7
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ _STEPS, _PHASES = 16, 32
 #: A step earns its own power, up to about the cycle's, less its squared distance from the cycle. Rest earns nothing.
 _WORST = 2.5
 #: Taken from each step: within the core, where a sloppy cycle still counts; outside it; and in another posture.
-_TOLL, _TOLL_OUTSIDE, _POSTURE_TOLL = -0.15, 0.5, 2
+_TOLL, _TOLL_OUTSIDE, _POSTURE_TOLL = -0.22, 0.5, 2
 _ENTRY_COST = 3.0
 _SEEDS, _ROUNDS = 5, 2
 #: Cycles beyond a break, at either end, must fit this well against the rest.
 _BREAK_S, _LEAST_EDGE_FIT = 1.5, 0.75
-#: Two cycles fit wherever one does, so the shortest period wins that fits amply, or nearly as well as the best.
-_AMPLE, _NEARLY = 0.6, 0.15
+#: Two cycles fit wherever one does, so the shortest period wins that fits nearly as well as the best.
+_NEARLY = 0.1
 _COMMON_S, _TREND = 0.08, 0.5
 _LEAST_FIT, _LEAST_CYCLES = 0.45, 1.7
 #: In g, or rad/s. Less than this is the sway of someone who holds still.
@@ -33,12 +33,16 @@ _LEAST_SWING = 0.012
 
 @dataclass(frozen=True, eq=False)
 class Cycles:
-    """The `times_s` at which the cycle advanced, and `by` what share of itself. `fit` is the power it explains."""
+    """The `times_s` at which the cycle advanced, `by` what share of itself, and to which `phases`.
+
+    `fit` is the share of the movement's power that it explains.
+    """
 
     period_s: float
     fit: float
     times_s: Array
     by: Array
+    phases: Array
 
     @property
     def step_s(self) -> float:
@@ -46,8 +50,8 @@ class Cycles:
 
     def sets(self, longest_pause_s: float) -> list["Cycles"]:
         breaks = np.flatnonzero(np.diff(self.times_s) > longest_pause_s) + 1
-        parts = zip(np.split(self.times_s, breaks), np.split(self.by, breaks), strict=True)
-        return [Cycles(self.period_s, self.fit, times_s, by) for times_s, by in parts]
+        parts = zip(*(np.split(each, breaks) for each in (self.times_s, self.by, self.phases)), strict=True)
+        return [Cycles(self.period_s, self.fit, *part) for part in parts]
 
     @property
     def count(self) -> float:
@@ -76,9 +80,8 @@ def find_cycles(series: Array, rate_hz: float, core: slice) -> Cycles | None:
     rows = np.arange(round(first + 0.06 * (last - first)), round(last - 0.06 * (last - first)))
     plain = gaussian_filter1d(series[rows], _COMMON_S * rate_hz, axis=0)
     plain -= gaussian_filter1d(plain, _TREND * rate_hz * max(found, key=lambda each: each.fit).period_s, axis=0)
-    shares = [_share_explained(plain, rows / rate_hz, each) for each in found]
-    enough = min(_AMPLE, max(shares) - _NEARLY * abs(max(shares)))
-    good = [each for each, share in zip(found, shares, strict=True) if share >= enough]
+    merits = [each.fit + _share_explained(plain, rows / rate_hz, each) for each in found]
+    good = [each for each, merit in zip(found, merits, strict=True) if merit >= max(merits) - _NEARLY]
     return min(good, key=lambda each: each.tempo_s)
 
 
@@ -93,12 +96,12 @@ def _tolls(series: Array, core: slice) -> Array:
 
 def _share_explained(rows: Array, times_s: Array, cycles: Cycles) -> float:
     """The share of the rows' variance that their phase accounts for, less what it would by chance."""
-    passed = np.interp(times_s, cycles.times_s, cycles.by.cumsum())
-    phases = (passed % 1 * _PHASES).astype(int) % _PHASES
+    passed = np.interp(times_s, cycles.times_s, np.unwrap(cycles.phases, period=_PHASES))
+    phases = passed.round().astype(int) % _PHASES
     cap = 4 * np.square(rows).sum(axis=1).mean()
     left = rows - _averaged(rows, phases, np.zeros((_PHASES, rows.shape[1])))[phases]
     before, after = (np.minimum(np.square(each).sum(axis=1), cap).sum() for each in (rows, left))
-    return float(1 - after / before / (1 - 1 / max(np.ptp(passed), 1.5)))
+    return float(1 - after / before / (1 - 1 / max(np.ptp(passed) / _PHASES, 1.5)))
 
 
 def _periods(series: Array, rate_hz: float) -> list[float]:
@@ -151,7 +154,7 @@ def _follow(series: Array, tolls: Array, rate_hz: float, core: slice, period: fl
     # The mean of n cycles explains 1/n of anything.
     fit = (_explained(own, shape, phases[in_core], advances[in_core]) - 1 / cycles) / (1 - 1 / cycles)
     steps = _without_poor_ends(np.flatnonzero(advances), _BREAK_S * rate_hz * _STEPS / period, rows, shape, phases)
-    return Cycles(period / rate_hz, fit, at[steps] / rate_hz, advances[steps] / _PHASES)
+    return Cycles(period / rate_hz, fit, at[steps] / rate_hz, advances[steps] / _PHASES, phases[steps])
 
 
 def _without_poor_ends(steps: Array, apart: float, rows: Array, shape: Array, phases: Array) -> Array:

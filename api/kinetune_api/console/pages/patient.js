@@ -28,8 +28,8 @@ export async function patientPage({ redraw }, cohortId, id) {
     undated > 0 && note(`${plural(undated, "session")} without a date: open ${undated > 1 ? "each" : "it"} below and give it one, so that it counts.`),
     adherenceCard(url, adherence),
     h("div.columns",
-      h("div", prescriptionsCard(url, prescriptions, person.activities ?? cohort.activities, adherence.today, redraw), phonesCard(url, phones, redraw), detailsCard(cohort, person, exercises, redraw)),
-      h("div", sessionsCard(url, person, sessions))),
+      h("div", prescriptionsCard(url, prescriptions, person.activities ?? cohort.activities, adherence.today, redraw), sessionsCard(url, person, sessions)),
+      h("div", phonesCard(url, phones, redraw), detailsCard(cohort, person, exercises, redraw))),
   ];
 }
 

@@ -55,7 +55,7 @@ function row(cohort, each) {
   return [
     link(each.person, pageOf(personPath(cohort, each.person))),
     each.concerns.length ? each.concerns.map((name) => tag(...CONCERNS[name])) : calm,
-    each.share_done === null ? "–" : [h("progress", { value: each.share_done, "aria-hidden": "true" }), " ", percent(each.share_done)],
+    each.share_done === null ? "–" : h("span.whole", h("progress", { value: each.share_done, "aria-hidden": "true" }), " ", percent(each.share_done)),
     each.last_session_on ? day(each.last_session_on) : "None",
     each.recognised === null ? "–" : [percent(each.recognised), fell && h("small", `, down from ${percent(each.recognised_before)}`)],
     each.share_for_training ? "Yes" : "No",

@@ -10,7 +10,7 @@ const CHUNK_S = 2;
 const [view, sending] = ["view", "sending"].map((id) => document.getElementById(id));
 const recall = (name) => JSON.parse(localStorage.getItem(name));
 const remember = (name, value) => (localStorage.setItem(name, JSON.stringify(value)), value);
-let url, queue;
+let url, queue, refreshing;
 let isRecording = false;
 
 async function start() {
@@ -33,6 +33,8 @@ async function start() {
   queue = new Queue(url);
   queue.addEventListener("waiting", ({ detail }) => fill(sending, detail && note("Saved on this phone. It will be sent when there is a connection.")));
   queue.addEventListener("refused", ({ detail }) => notify(`A recording could not be used. ${detail.message}`, "bad"));
+  // What was stored is analysed a moment later.
+  queue.addEventListener("stored", refreshSoon);
   addEventListener("online", () => isRecording || refresh());
   setInterval(() => (sending.firstChild && !isRecording ? refresh() : queue.send()), 15000);
   navigator.serviceWorker?.register("offline.js");
@@ -44,13 +46,18 @@ function unpaired(reason) {
   fill(view, h("h1", "Pair this phone"), note(reason), h("p", "Ask your clinic for a new pairing code, and scan it with the camera."));
 }
 
+function refreshSoon() {
+  clearTimeout(refreshing);
+  refreshing = setTimeout(() => isRecording || refresh(), 2500);
+}
+
 async function refresh() {
   await queue.send();
   try {
     const [cohort, person, enrolment, { days }] = await Promise.all([url.split("/people/")[0], url, `${url}/enrolment`, `${url}/adherence`].map((each) => get(each)));
     const plan = remember("plan", { cohort, person, enrolment, today: days.at(-1), fetchedOn: new Date().toDateString() });
     if (!isRecording) home(plan);
-    if (plan.today.status === "pending" || enrolment.state === "pending") setTimeout(() => isRecording || refresh(), 3000);
+    if (plan.today.status === "pending" || enrolment.state === "pending") refreshSoon();
   } catch (error) {
     if (error.status === 401) return unpaired("This phone is no longer paired. Anything not yet sent stays on it.");
     if (isRecording) return;

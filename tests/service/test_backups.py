@@ -1,0 +1,45 @@
+"""Backing up, restoring, moving between databases, and replaying removals."""
+
+import subprocess
+from contextlib import contextmanager
+
+from starlette.testclient import TestClient
+
+from kinetune_api.app import create_app
+from kinetune_core.settings import Settings
+from tests.support.clinic import Clinic, signal
+from tests.support.servers import program
+
+
+@contextmanager
+def served(url, token):
+    with TestClient(create_app(Settings(database_url=url)), headers={"Authorization": f"Bearer {token}"}) as http:
+        yield http
+
+
+def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_removed(
+    client, deployment, postgres, tmp_path
+):
+    clinic = Clinic.new(client, population=2)
+    clinic.train(method="dtw", options={})
+    kept, erased, token = clinic.enrolled(), clinic.enrolled(), client.create_token("ops")
+    before, restored = clinic.predict(kept), postgres.new_database()
+    if source := deployment.env.get("KINETUNE_DATABASE_URL"):
+        dump = subprocess.check_output(
+            [program("pg_dump"), "--format=custom", "--compress=0", source], env=deployment.env
+        )
+        subprocess.run([program("pg_restore"), "--single-transaction", "--dbname", restored], input=dump, check=True)
+    else:
+        deployment.kinetune("copy-database", f"sqlite:///{tmp_path}/backup.db")
+        deployment.kinetune("copy-database", restored, KINETUNE_DATABASE_URL=f"sqlite:///{tmp_path}/backup.db")
+    client.erase_person(clinic.id, erased)
+    client.request("DELETE", f"/v1/tokens/{token['id']}")
+
+    replayed = deployment.kinetune("removals", "replay", deployment.log, KINETUNE_DATABASE_URL=restored)
+    assert replayed.stdout == "People erased: 1. Tokens revoked: 1.\n"
+    assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
+    with served(restored, deployment.token) as http:
+        assert http.post(f"{clinic.path(kept)}/predictions", json=signal("squat", 9, take=1)).json() == before
+        assert http.get(clinic.path(erased)).status_code == 404
+        assert http.get("/v1/cohorts", headers={"Authorization": f"Bearer {token['token']}"}).status_code == 401
+        assert http.post(f"{clinic.path()}/people", json={"id": "new"}).status_code == 201

@@ -1,0 +1,177 @@
+"""The console and the phone page, in Chromium."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.clinic import Clinic
+from tests.support.exports import G, table
+from tests.support.servers import program
+from tests.support.sessions import GYM, made_up_set, shown, workout
+
+pytestmark = pytest.mark.on("embedded")
+expect.set_options(timeout=20_000)
+
+MARKUP = "<img src=x onerror=alert(1)>"
+IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1"
+#: As on iOS: no motion without asking. Events are replayed ten times as fast as their own clock runs.
+MOTION = """
+DeviceMotionEvent.requestPermission = async () => ((window.asked = true), "granted");
+navigator.wakeLock.request = async () => ((window.awake = true), { release: () => (window.awake = false) });
+let clock = 0;
+window.replay = async (rows) => {
+  for (const [index, [x, y, z]] of rows.entries()) {
+    const event = new DeviceMotionEvent("devicemotion", { accelerationIncludingGravity: { x, y, z } });
+    Object.defineProperty(event, "timeStamp", { value: (clock += 20) });
+    if (window.asked) dispatchEvent(event);
+    if (index % 10 === 0) await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+};
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture
+def open_page(browser, deployment):
+    troubles = []
+
+    def open_page(**options):
+        page = browser.new_context(base_url=deployment.url, timezone_id="UTC", **options).new_page()
+        page.on("pageerror", troubles.append)
+        page.on("dialog", troubles.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith((deployment.url, "data:")) or troubles.append(sent.url))
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert troubles == []
+
+
+def press(page, name, role="button"):
+    """By keyboard."""
+    page.get_by_role(role, name=name, exact=True).press("Enter")
+
+
+def upload(page, opener, samples, **times):
+    press(page, opener)
+    seconds = times.get("since", 0) + np.arange(len(samples)) / 50
+    file = {"name": "export.csv", "mimeType": "text/csv", "buffer": table({"time": seconds}, "xyz", samples).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    press(page, "Upload")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_clinician_enrols_a_patient_corrects_a_set_and_reads_the_adherence(client, open_page):
+    clinic, page = Clinic.new(client), open_page()
+    client.set_activities(clinic.id, ["squat", MARKUP, "lunge"])
+    page.goto("/console")
+    page.get_by_label("Token").fill("kt_wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("unknown")
+    page.get_by_label("Token").fill(client.create_token("clinician", cohorts=[clinic.id])["token"])
+    page.keyboard.press("Enter")
+
+    press(page, clinic.id, "link")
+    press(page, "New patient")
+    page.get_by_label("Patient code").fill("p-17")
+    for name in ("squat", MARKUP):
+        page.get_by_label(name).press("Space")
+    press(page, "Add patient")
+    upload(page, "Upload a file of squat", shown("squat"))
+    expect(page.get_by_text(f"Still to record: {MARKUP}.")).to_be_visible()
+    upload(page, f"Upload a file of {MARKUP}", shown("row"))
+    expect(page.get_by_text("Ready. Their exercises")).to_be_visible()
+
+    press(page, "Go to the patient", "link")
+    press(page, "Prescribe")
+    page.get_by_label("Sets").fill("2")
+    press(page, "Save")
+    expect(page.get_by_text("2 × 10, 5 days a week")).to_be_visible()
+    upload(page, "Upload a session", workout(("squat", 10), ("row", 10)), since=datetime.now(UTC).timestamp())
+    expect(page.locator(".plot .span")).to_have_text(["squat × 10", f"{MARKUP} × 10"])
+    page.get_by_role("button", name=f"Correct {MARKUP}").press("Enter")
+    page.get_by_label("Exercise").select_option("squat")
+    page.get_by_label("Repetitions").fill("11")
+    page.keyboard.press("Enter")
+    expect(page.locator(".plot .span")).to_have_text(["squat × 10", "squat × 11"])
+
+    press(page, "p-17", "link")
+    expect(page.locator(".calendar .today")).to_contain_text("Done")
+    expect(page.locator(".week .done")).to_contain_text("10 + 11")
+    press(page, "Sign out")
+    page.reload()
+    expect(page.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_ops_sign_in_by_link_train_compare_roll_back_and_make_a_token(client, deployment, open_page):
+    clinic, page = Clinic.new(client, population=2), open_page()
+    page.goto(link := deployment.kinetune("sign-in").stdout.strip())
+    press(page, clinic.id, "link")
+    press(page, "Models", "link")
+    press(page, "Train a new version")
+    page.get_by_label("Method").select_option("dtw")
+    press(page, "Start training")
+    expect(page.locator(".matrix .hit")).to_have_count(3)
+    press(page, "Roll back to version 0")
+    press(page, "Make it live")
+    expect(page.get_by_text("Version 0 is live")).to_be_visible()
+
+    press(page, "Tokens", "link")
+    press(page, "New token")
+    page.get_by_label("Holder").fill(MARKUP)
+    page.get_by_label(clinic.id).check()
+    press(page, "Create")
+    assert page.get_by_label("It is not shown again").input_value().startswith("kt_")
+    (other := open_page()).goto(link)
+    expect(other.get_by_text("has been used")).to_be_visible()
+
+
+def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(client, gym, http, open_page):
+    person = gym.admit(activities=["squat", "row"], enrolment_open=True)
+    client.upload(gym.id, person, shown("row"), purpose="support", activity="row", rate_hz=50)
+    client.prescribe(gym.id, person, "squat", sets=2, repetitions=8)
+    page = open_page(user_agent=IPHONE, viewport={"width": 390, "height": 800})
+    page.add_init_script(MOTION)
+    page.goto(http.post(f"{gym.path(person)}/pairings").json()["url"])
+
+    def record(control, samples):
+        press(page, control)
+        page.evaluate("replay", (-G * samples).tolist())
+
+    record("Record squat", made_up_set(GYM["squat"], 13, 2, np.random.default_rng(0)))
+    expect(page.get_by_text("✓ Recorded")).to_have_count(2)
+    client.wait_for_enrolment(gym.id, person)
+
+    record("Start", workout(("squat", 8))[:-300])
+    expect(page.locator(".live span")).to_have_text("squat")
+    expect(page.locator(".live strong")).to_have_text("8")
+    assert page.evaluate("awake")
+    press(page, "Stop")
+    expect(page.get_by_text("◐ 8")).to_be_visible()
+    assert not page.evaluate("awake")
+
+    page.context.set_offline(True)
+    record("Start", workout(("squat", 9), seed=1))
+    press(page, "Stop")
+    expect(page.get_by_text("Session saved")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Saved on this phone")).to_be_visible()
+    assert len(list(client.recordings(gym.id, person, purpose="session"))) == 1
+    page.context.set_offline(False)
+    page.reload()
+    expect(page.get_by_text("✓ 8 + 9")).to_be_visible()
+
+    [phone] = client.items("/v1/tokens", cohort=gym.id, person=person)
+    http.delete(f"/v1/tokens/{phone['id']}")
+    page.reload()
+    expect(page.get_by_text("no longer paired")).to_be_visible()
+    assert phone["platform"] == "ios"
