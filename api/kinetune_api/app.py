@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy.exc import OperationalError
+from starlette.types import ASGIApp
 
 from kinetune_api import problems
 from kinetune_api.body_limit import BodyLimit
@@ -28,6 +29,7 @@ from kinetune_api.routes import (
     tokens,
 )
 from kinetune_api.service import Service
+from kinetune_api.shortcut import Shortcut
 from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
 
@@ -39,7 +41,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service.reads.flush()
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None) -> ASGIApp:
     settings = settings or Settings()
     configure_logging(settings)
     app = FastAPIOffline(
@@ -51,11 +53,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service = Service(settings)
-    app.state.service.models.warm()
-    app.add_middleware(BodyLimit)
-    app.add_middleware(SafeHeaders)
-    app.add_middleware(Observed, reads=app.state.service.reads)
+    service = Service(settings)
+    service.models.warm()
+    app.state.service = service
     problems.install(app)
     # Routes are tried in order, so the busiest come first.
     for module in (
@@ -78,4 +78,4 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Starlette's own redirect to the slash would name http, behind a proxy that speaks HTTPS.
     for path in ("/", "/console"):
         app.add_route(path, lambda _: RedirectResponse("/console/"), include_in_schema=False)
-    return app
+    return Observed(SafeHeaders(BodyLimit(Shortcut(app))), service.reads)

@@ -17,6 +17,8 @@ from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable
 from kinetune_ml.errors import InputError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
+#: Any other error is a fault, and is logged with its traceback.
+EXPECTED = (Problem, InputError, RequestValidationError, HTTPException, ClientDisconnect, exc.OperationalError, exc.TimeoutError)
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +41,11 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 def install(app: FastAPI) -> None:
-    expected = (Problem, InputError, RequestValidationError, HTTPException, ClientDisconnect)
-    for kind in (*expected, exc.OperationalError, exc.TimeoutError, Exception):
-        app.add_exception_handler(kind, _reply)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, reply)
 
 
-async def _reply(request: Request, error: Exception) -> JSONResponse:
+async def reply(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException) and not isinstance(error, BadBody):
         code = "invalid_request" if error.status_code == 400 else HTTPStatus(error.status_code).name.lower()
         return _document(error.status_code, code, f"{error.detail}. The routes are listed at /docs.", error.headers)

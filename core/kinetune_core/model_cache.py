@@ -1,6 +1,7 @@
 """Loaded models, in a cache bounded by bytes. Stored models never change, but they may be erased."""
 
 from contextlib import suppress
+from importlib import import_module
 from threading import Lock
 from typing import Any
 
@@ -21,6 +22,7 @@ _Personal = tuple[tuple[str, ...], Weights]
 _ENTRY_OVERHEAD = 2048
 #: Methods with kernels to compile. The others need torch, which a process loads only if it must.
 ALWAYS_WARM = ("ridge", "dtw")
+_KERNELS = ("kinetune_ml.reading.kernel", "kinetune_ml.sessions.bouts", "kinetune_ml.unknown.kernel")
 
 
 def _size(weights: Weights) -> int:
@@ -49,6 +51,8 @@ class ModelCache:
                 method_named(name)
         for name in ALWAYS_WARM:
             method_named(name)
+        for name in _KERNELS:
+            import_module(name)
 
     def version(self, key: int) -> Model[Any]:
         if model := self._loaded_version(key):

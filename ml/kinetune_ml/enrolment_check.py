@@ -8,7 +8,7 @@ import numpy as np
 from kinetune_ml.arrays import Array
 from kinetune_ml.layout import Layout, MotionSensor
 from kinetune_ml.population import LabelledWindows
-from kinetune_ml.strangeness import outline_points
+from kinetune_ml.unknown.strangeness import outline_points
 
 #: Windows of an activity beyond which more adds little.
 ENOUGH_WINDOWS = 5

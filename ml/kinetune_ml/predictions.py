@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+import numpy as np
+
 from kinetune_ml.arrays import Array
 
 
@@ -20,7 +22,8 @@ class Predictions:
 
     @property
     def looks_turned_over(self) -> bool:
-        return bool(self.turned_over.sum() > 2 * (self.unfamiliarity <= 0).sum())
+        turned = np.count_nonzero(self.turned_over)
+        return bool(turned and turned > 2 * np.count_nonzero(self.unfamiliarity <= 0))
 
     @property
     def end_s(self) -> Array:

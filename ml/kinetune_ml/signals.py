@@ -47,6 +47,11 @@ class Signal:
     def times_s(self) -> Array:
         return np.arange(len(self.samples)) / self.rate_hz if self.timestamps is None else self.timestamps
 
+    @cached_property
+    def peak(self) -> float:
+        """The size of the largest value."""
+        return max(float(self.samples.max()), -float(self.samples.min()))
+
     @property
     def duration_s(self) -> float:
         """From the first sample to the end of the last one's period."""

@@ -78,7 +78,7 @@ def too_short(duration_s: float, layout: Layout) -> InputError:
 
 def require_fit(signal: Signal, sensor: Sensor) -> None:
     require_width(signal, sensor)
-    if np.abs(signal.samples).max() > sensor.largest_value:
+    if signal.peak > sensor.largest_value:
         raise InputError(
             "out_of_range", f"A sample is beyond ±{sensor.largest_value:g}, which no such sensor measures."
         )

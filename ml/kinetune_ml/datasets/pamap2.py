@@ -7,7 +7,7 @@ import numpy as np
 from kinetune_ml.datasets.dataset import WITH_GYROSCOPE, Dataset, Source
 from kinetune_ml.layout import Layout, MotionSensor
 from kinetune_ml.population import Recording
-from kinetune_ml.reading.conventions import STANDARD_GRAVITY
+from kinetune_ml.reading.gravity import STANDARD_GRAVITY
 from kinetune_ml.signals import Signal
 
 SOURCE = Source(

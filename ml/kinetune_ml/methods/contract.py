@@ -22,7 +22,7 @@ from kinetune_ml.layout import Frozen, Layout
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.population import LabelledWindows, Population, label_windows, recordings_of
 from kinetune_ml.signals import Signal, require_finite
-from kinetune_ml.strangeness import remember
+from kinetune_ml.unknown.strangeness import remember
 
 OptionsT = TypeVar("OptionsT", bound=Frozen)
 

@@ -8,7 +8,7 @@ from kinetune_ml.arrays import Array, Weights, pack
 from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal
-from kinetune_ml.strangeness import strangeness
+from kinetune_ml.unknown.strangeness import strangeness
 from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:

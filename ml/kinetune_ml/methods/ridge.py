@@ -29,6 +29,7 @@ from kinetune_ml.motion.features import Extractor, at_feature_rate
 from kinetune_ml.motion.variations import Variation
 from kinetune_ml.motion.wearing import Moments, turn_to_usual, usual_wearing
 from kinetune_ml.population import Population
+from kinetune_ml.unknown.kernel import doubt
 
 #: Biases, scales and the usual way of wearing are read from this many people, and this many windows.
 _SURVEYED_PEOPLE, _SURVEYED_WINDOWS = 40, 600
@@ -104,7 +105,7 @@ class Ridge(Model[RidgeOptions]):
         prior = lapack.spotrs(_factor(gram, options.prior_penalty), sums / total, lower=True)[0]
         lower, _ = lapack.spotri(_factor(gram, options.penalty), lower=True, overwrite_c=True)
         covariance = np.ascontiguousarray(lower.T + np.tril(lower, -1))
-        space = _activity_space(np.array(centres), covariance)
+        space = _activity_space(np.array(centres), covariance) * weights["scale"][:, None]
         weights |= {"covariance": covariance, "prior": np.ascontiguousarray(prior), "space": space}
         training.report(1, 1, lambda: weights)
         return weights
@@ -127,7 +128,8 @@ class Ridge(Model[RidgeOptions]):
             labels, prior = np.resize(support.labels, len(rows)), options.prior_share * fitted
             fitted = self._updated(prior, rows, labels, _row_weights(support.labels, count, options))
             if self.weights:
-                own["places"] = _centres(rows[: len(windows)], support.labels) @ weights["space"]
+                centres = _centres(rows[: len(windows)], support.labels) / weights["scale"] + weights["centre"]
+                own["places"] = centres @ weights["space"]
 
         folded = (fitted * weights["scale"][:, None]).astype(np.float32)
         return own | {"weight": folded, "bias": -weights["centre"] @ folded}
@@ -145,17 +147,13 @@ class Ridge(Model[RidgeOptions]):
 
     def _score_and_doubt(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
         """A window is in doubt if its best output is weak, and it lies far from that activity and the next nearest."""
-        weights = self.weights or personal
-        features = Extractor.stored_in(weights)(at_feature_rate(windows, self.layout) @ personal["turn"])
+        extractor = Extractor.stored_in(self.weights or personal)
+        features = extractor(at_feature_rate(windows, self.layout) @ personal["turn"])
         outputs = features @ personal["weight"] + personal["bias"]
         if "places" not in personal:
             return _SHARPNESS * outputs, None
-        at = ((features - weights["centre"]) * weights["scale"]) @ weights["space"]
-        logs = np.log(np.square(at[:, None] - personal["places"]).mean(axis=2) + 1e-3)
-        rows, chosen = np.arange(len(logs)), outputs.argmax(axis=1)
-        strength = outputs[rows, chosen] / (1 - 1 / len(self.activities))
-        distance = logs[rows, chosen] + np.sort(logs)[:, min(1, logs.shape[1] - 1)] / 2
-        return _SHARPNESS * outputs, _DOUBT_LEVEL + distance - _STRENGTH_WEIGHT * strength
+        weight = _STRENGTH_WEIGHT / (1 - 1 / len(self.activities))
+        return _SHARPNESS * outputs, _DOUBT_LEVEL + doubt(outputs, features @ self.weights["space"], personal["places"], weight)
 
 
 def _sensor(layout: Layout) -> MotionSensor:

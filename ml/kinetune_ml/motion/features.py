@@ -17,7 +17,8 @@ _TAPS = np.array(list(combinations(range(9), 3)))
 #: How many kernels run on projections, on projections across gravity, and on the invariant series.
 _KERNELS = (300, 150, 250)
 _OUTLINE_LAGS_S = np.array([0.04, 0.12, 0.28, 0.72])
-_DILATIONS, _LEVELS, _LEVEL_STEPS = 10, 256, 25
+_DILATIONS, _LEVELS = 10, 256
+_POSTURE_WEIGHT = 4
 
 
 def at_feature_rate(windows: Array, layout: Layout) -> Array:
@@ -71,23 +72,18 @@ class Extractor:
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Extractor":
-        return cls(*(weights[name] for name in cls.__dataclass_fields__))
+        return cls(*[weights[name] for name in cls.__dataclass_fields__])
 
     def __call__(self, windows: Array) -> Array:
         """Features (n, many) of windows at the feature rate."""
-        convolved = kernel.features(windows, self.gravity_of, self.directions, self.kernels, self.biases)
-        projected = averaged_down(windows, 1, _LEVEL_STEPS) @ self.level_directions
-        shares = (projected > self.levels).mean(axis=1, dtype=np.float32)
-        return np.concatenate([convolved, shares], axis=1)
+        return kernel.features(windows, *vars(self).values())
 
 
-def outline(windows: Array, layout: Layout, posture_weight: float) -> Array:
+def outline(windows: Array, layout: Layout) -> Array:
     """A coarse description (n, about 160 a group) that needs no fitting: means, and the logs of spreads and changes."""
     windows = at_feature_rate(windows, layout)
     gravity_of, lags, scales = _outline_plan(layout, windows.shape[1])
     rows = kernel.outline(windows, gravity_of, _DIRECTIONS, lags)
-    rows[..., 0] *= posture_weight
-    np.log(rows[..., 1:] + 0.01, out=rows[..., 1:])
     return (rows * scales).reshape(len(rows), -1)
 
 
@@ -98,6 +94,7 @@ def _outline_plan(layout: Layout, steps: int) -> tuple[Array, Array, Array]:
     lags = np.ceil(_OUTLINE_LAGS_S * steps / layout.window_s - 1e-6).astype(np.intp)
     kinds, groups = [kernel.DIRECTIONS, kernel.ACROSS, kernel.INVARIANT], len(layout.sensor.groups)
     scales = np.tile(np.repeat(kinds, kinds) * (2 + len(lags)) * groups, groups)[:, None] ** -0.5
+    scales = scales * [_POSTURE_WEIGHT, *[1] * (1 + len(lags))]
     return _gravity_of(layout.sensor), lags, scales.astype(np.float32)
 
 

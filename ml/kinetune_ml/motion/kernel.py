@@ -14,6 +14,7 @@ DIRECTIONS, ACROSS, INVARIANT = 16, 8, 3
 SERIES = DIRECTIONS + ACROSS + INVARIANT
 #: For each series: its mean, log spread, highest and lowest value, and the share above its own mean.
 STATISTICS = 5
+_LEVEL_STEPS = 25
 
 
 def _given(kind: types.Type, dimensions: int) -> types.Type:
@@ -84,11 +85,11 @@ def _convolve(x: Array, dilation: int, taps: Array, margin: int, out: Array) -> 
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _share_above(values: Array, level: float) -> np.float32:
+def _count_above(values: Array, level: float) -> np.float32:
     count = np.float32(0)
     for t in range(len(values)):
         count += np.float32(1) if values[t] > level else np.float32(0)
-    return count / len(values)
+    return count
 
 
 _SHARED = (_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2), _given(types.intp, 2))
@@ -109,20 +110,39 @@ def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array
     return picked
 
 
-@njit(types.float32[:, ::1](*_SHARED, _given(types.float32, 2)), nogil=True, cache=True, fastmath=True)
-def features(windows: Array, gravity_of: Array, directions: Array, kernels: Array, biases: Array) -> Array:
-    """The share of each kernel's output above each of its `biases`, then each series' `STATISTICS`."""
+@njit(nogil=True, cache=True, fastmath=True)
+def _level_shares(window: Array, directions: Array, levels: Array, shares: Array) -> None:
+    """For each direction, the share of the window's `_LEVEL_STEPS` parts whose mean lies above its level."""
+    parts, along = min(_LEVEL_STEPS, len(window)), np.empty(len(levels), np.float32)
+    shares[:] = 0
+    for part in range(parts):
+        first, end = -(-part * len(window) // parts), -(-(part + 1) * len(window) // parts)
+        along[:] = 0
+        for channel in range(window.shape[1]):
+            mean, own = window[first:end, channel].sum() / np.float32(end - first), directions[channel]
+            for at in range(len(along)):
+                along[at] += mean * own[at]
+        for at in range(len(along)):
+            shares[at] += np.float32(1 / parts) if along[at] > levels[at] else np.float32(0)
+
+
+@njit(types.float32[:, ::1](*_SHARED, *[_given(types.float32, each) for each in (2, 2, 1)]), nogil=True, cache=True, fastmath=True)
+def features(windows: Array, gravity_of: Array, directions: Array, kernels: Array, biases: Array, level_directions: Array, levels: Array) -> Array:
+    """The share of each kernel's output above each of its `biases`, each series' `STATISTICS`, and the level shares."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
-    series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
-    out = np.empty(steps, np.float32)
-    rows = np.empty((len(windows), biases.size + len(series) * STATISTICS), np.float32)
+    # Whole vectors are faster than a loop's leftovers, so a few steps too many are computed, and then masked.
+    out = np.empty(-(-steps // 32) * 32, np.float32)
+    series = np.empty((len(gravity_of) * SERIES, len(out) + 2 * margin), np.float32)
+    rows = np.empty((len(windows), biases.size + len(series) * STATISTICS + len(levels)), np.float32)
     for number in range(len(windows)):
         _derive(windows[number], gravity_of, directions, margin, series)
         row, at = rows[number], 0
         for index in range(len(kernels)):
             _convolve(series[kernels[index, 0]], kernels[index, 1], kernels[index, 2:], margin, out)
+            for t in range(steps, len(out)):
+                out[t] = -1e30
             for which in range(biases.shape[1]):
-                row[at] = _share_above(out, biases[index, which])
+                row[at] = _count_above(out, biases[index, which]) / steps
                 at += 1
         for padded in series:
             own, mean = padded[margin : margin + steps], padded[0]
@@ -130,14 +150,15 @@ def features(windows: Array, gravity_of: Array, directions: Array, kernels: Arra
             for t in range(steps):
                 high, low, square = max(high, own[t]), min(low, own[t]), square + (own[t] - mean) ** 2
             row[at], row[at + 1], row[at + 2], row[at + 3] = mean, np.log(np.sqrt(square / steps) + 0.01), high, low
-            row[at + 4] = _share_above(own, mean + np.float32(1e-4))
+            row[at + 4] = _count_above(own, mean + np.float32(1e-4)) / steps
             at += STATISTICS
+        _level_shares(windows[number], level_directions, levels, row[at:])
     return rows
 
 
 @njit(types.float32[:, :, ::1](*_SHARED[:3], _given(types.intp, 1)), nogil=True, cache=True, fastmath=True)
 def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
-    """For each series, its mean, its spread, and its mean absolute change over each lag: (n, series, 2 + lags)."""
+    """For each series, its mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
     steps = windows.shape[1]
     series = np.empty((len(gravity_of) * SERIES, steps + 2), np.float32)
     rows = np.empty((len(windows), len(series), 2 + len(lags)), np.float32)
@@ -147,10 +168,10 @@ def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -
             own, mean, total = series[index, 1:], series[index, 0], np.float32(0)
             for t in range(steps):
                 total += (own[t] - mean) ** 2
-            rows[number, index, 0], rows[number, index, 1] = mean, np.sqrt(total / steps)
+            rows[number, index, 0], rows[number, index, 1] = mean, np.log(np.sqrt(total / steps) + 0.01)
             for at, lag in enumerate(lags):
                 later, total = own[lag:], np.float32(0)
                 for t in range(steps - lag):
                     total += abs(later[t] - own[t])
-                rows[number, index, 2 + at] = total / max(1, steps - lag)
+                rows[number, index, 2 + at] = np.log(total / max(1, steps - lag) + 0.01)
     return rows

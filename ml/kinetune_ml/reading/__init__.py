@@ -1,6 +1,5 @@
 """The one reader of signals, as apps post them and as devices export them."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -39,7 +38,7 @@ def read_signal(
         reading = read_file(data, sensor, hints, most_bytes)
     else:
         reading = (read_json if form == "json" else read_float32)(data, sensor, hints)
-    return settled(replace(reading, platform=reading.platform or reading.hints.platform or usual_platform))
+    return settled(reading, reading.platform or reading.hints.platform or usual_platform)
 
 
 def read_path(path: Path | str, sensor: Sensor | None = None, hints: Hints | None = None) -> Reading:

@@ -63,9 +63,9 @@ def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
     values = np.frombuffer(data, "<f4")
     if len(values) and len(values) % (width + 1) == 0:
         rows = values.reshape(-1, width + 1)
-        rising = rows[1:1000, 0] >= rows[:999, 0][: len(rows) - 1]
+        rising = rows[1:100, 0] >= rows[:99, 0][: len(rows) - 1]
         could_be_plain = len(values) % width == 0 and (hints.rate_hz or len(rows) > 10)
-        if not could_be_plain or (rising.mean() > 0.9 and rows[-1, 0] > rows[0, 0] and len(rows) > 10):
+        if not could_be_plain or (np.count_nonzero(rising) > 0.9 * len(rising) and rows[-1, 0] > rows[0, 0] and len(rows) > 10):
             return _reading(rows[:, 1:], rows[:, 0], sensor, hints)
     return _reading(values.reshape(-1, width), None, sensor, hints)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import MotionSensor
-from kinetune_ml.reading.conventions import PER_STORED_UNIT, gravity_only, no_gravity, unit_of_gravity
+from kinetune_ml.reading.conventions import gravity_only, no_gravity
+from kinetune_ml.reading.gravity import PER_STORED_UNIT, Gravity
 from kinetune_ml.reading.streams import Stream, on_one_clock
 from kinetune_ml.signals import Signal
 
@@ -64,7 +65,7 @@ def _accelerometer(streams: list[Stream]) -> Choice:
     plain, gravity = _of_kind(streams, "acceleration"), _of_kind(streams, "gravity")
     if gravity and (moving := plain or _of_kind(streams, "linear")):
         return _with_gravity(_only(moving), _only(gravity))
-    with_gravity = [each for each in plain if unit_of_gravity(each.signal.samples, each.signal.rate_hz)]
+    with_gravity = [each for each in plain if Gravity.of(each.signal.samples, each.signal.rate_hz).unit]
     if found := with_gravity or _of_kind(streams, "raw") or plain:
         return Choice.of(_only(found))
     if _of_kind(streams, "linear"):
@@ -79,7 +80,7 @@ def _with_gravity(moving: Stream, gravity: Stream) -> Choice:
     """Some apps' "accelerometer" includes gravity, and some apps' does not. The mean along gravity tells which."""
     both = on_one_clock([moving.signal, gravity.signal], _NOMINAL)
     own, down = both.samples[:, :3], both.samples[:, 3:]
-    gravity_unit = unit_of_gravity(down, both.rate_hz)
+    gravity_unit = Gravity.of(down, both.rate_hz).unit
     if gravity_unit is None:
         raise InputError("wrong_units", "The columns of gravity do not have the size of gravity, in g or in m/s2.")
     unit = moving.axes.unit or gravity_unit

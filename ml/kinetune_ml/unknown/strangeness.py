@@ -9,6 +9,10 @@ and much more if the window fits the support far better with the sensor upside d
 the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts half.
 """
 
+from functools import cache
+from importlib import import_module
+from typing import Any
+
 import numpy as np
 
 from kinetune_ml.arrays import Array, Weights
@@ -17,7 +21,6 @@ from kinetune_ml.layout import Layout, MotionSensor
 
 _FLOOR = 0.03
 _SPREAD_SHARE = 0.3
-_POSTURE_WEIGHT = 4
 #: These put each kind of sensor on the scale that the default threshold suits.
 _LEVELS = {"motion": 1.8, "frames": 1.2}
 _SHARE_BESIDE_DOUBT = 0.5
@@ -45,12 +48,11 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
         flipped = [outline_points(turned.reshape(-1, *windows.shape[1:]), layout)]
     landmarks = np.concatenate([centres, points, *flipped], dtype=np.float32)
     return {
-        "landmarks": np.ascontiguousarray(landmarks.T),
-        "landmark_norms": np.vecdot(landmarks, landmarks) + _FLOOR,
-        "not_member": np.where(members, 0, np.inf).astype(np.float32),
+        "landmarks": landmarks,
+        "support_labels": labels.astype(np.intp),
         "allowance": _SPREAD_SHARE * np.log(shares @ offsets + _FLOOR),
         "motionless": np.minimum(
-            np.where(members, _variance(windows), np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS
+            np.where(members, _kernel().variance(np.ascontiguousarray(windows, np.float32)), np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS
         ),
     }
 
@@ -61,33 +63,29 @@ def strangeness(
     """For each window, given the activity chosen for it: its strangeness, and whether it looks turned over."""
     if "landmarks" not in memory:
         return np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
-    points, (activities, support) = outline_points(windows, layout), memory["not_member"].shape
-    squares = np.vecdot(points, points)[:, None] - 2 * points @ memory["landmarks"] + memory["landmark_norms"]
-    logs = np.log(np.maximum(squares, _FLOOR))
-    to_centre = logs[np.arange(len(logs)), chosen]
-    to_nearest = (logs[:, activities : activities + support] + memory["not_member"][chosen]).min(axis=1)
-    to_flipped = logs[:, activities + support :].min(axis=1, initial=np.inf)
-    upside_down = np.maximum(logs[:, : activities + support].min(axis=1) - to_flipped - _FLIP_MARGIN, 0)
-    at_rest = _variance(windows) < memory["motionless"][chosen]
-    distance = (to_centre + to_nearest) / 2 - memory["allowance"][chosen] + _LEVELS[layout.sensor.kind]
+    points, allowance = outline_points(windows, layout), memory["allowance"]
+    squares = _kernel().nearest(points, memory["landmarks"], chosen, memory["support_labels"], len(allowance))
+    to_centre, to_nearest, to_upright, to_flipped = np.log(squares + _FLOOR)
+    upside_down = np.maximum(to_upright - to_flipped - _FLIP_MARGIN, 0)
+    at_rest = _kernel().variance(np.ascontiguousarray(windows, np.float32)) < memory["motionless"][chosen]
+    distance = (to_centre + to_nearest) / 2 - allowance[chosen] + _LEVELS[layout.sensor.kind]
     if doubt is not None:
         distance = doubt + _SHARE_BESIDE_DOUBT * distance
     return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest, upside_down > 0
 
 
-def _variance(windows: Array) -> Array:
-    """Of the first three channels, about their first sample; a few steps are enough to tell rest."""
-    moved = (windows[:, 1::8, :3] - windows[:, :1, :3]).reshape(len(windows), -1)
-    return np.vecdot(moved, moved) / (2 * max(1, moved.shape[1]))
+@cache
+def _kernel() -> Any:
+    """Imported on first use, so that importing the library does not load numba."""
+    return import_module("kinetune_ml.unknown.kernel")
 
 
 def outline_points(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        # Imported here, so that importing the library does not load numba.
         from kinetune_ml.motion.features import outline
 
-        return outline(windows, layout, _POSTURE_WEIGHT)
+        return outline(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.
-    return 8 * np.hstack([mean, spread]) / (np.linalg.norm(mean, axis=1, keepdims=True) + 1e-6)
+    return 8 * np.hstack([mean, spread], dtype=np.float32) / (np.linalg.norm(mean, axis=1, keepdims=True).astype(np.float32) + 1e-6)
