@@ -78,15 +78,23 @@ def serving(stage):
         report("Predictions, plain FastAPI and torch", f"{baseline:.0f} a second")
         for (name, each), rate in zip(forms.items(), ours, strict=True):
             p99_ms = 1000 * np.quantile(load.run(stage.deployment.port, each, 6, per_second=rate / 2), 0.99)
-            report(f"Predictions, {name}", f"{rate:.0f} a second, {rate / baseline:.1f}x; at half that, p99 is {p99_ms:.1f} ms")
+            report(
+                f"Predictions, {name}",
+                f"{rate:.0f} a second, {rate / baseline:.1f}x; at half that, p99 is {p99_ms:.1f} ms",
+            )
 
         plain = [load.post("/insert", rows.tobytes(), FLOAT32) for rows in WINDOWS]
         uploads = requests(f"recordings?purpose=session&rate_hz={RATE_HZ}", np.ndarray.tobytes, FLOAT32)
         # The baseline goes first: afterwards the workers are busy with what was uploaded.
         [baseline], [rate] = rates((port, plain)), rates((stage.deployment.port, uploads))
-        report("Durable uploads of a window", f"{rate:.0f} a second, {rate / baseline:.2f}x a bare insert's {baseline:.0f}")
+        report(
+            "Durable uploads of a window", f"{rate:.0f} a second, {rate / baseline:.2f}x a bare insert's {baseline:.0f}"
+        )
         backlog = stage.unfinished_jobs()
-        report("Analyses of those, by one worker", f"{backlog / seconds(stage.settle):.0f} a second")
+        time.sleep(4)
+        report("Analyses of those, by one worker", f"{(backlog - stage.unfinished_jobs()) / 4:.0f} a second")
+    with stage.database.write() as db:
+        db.execute(text("DELETE FROM people WHERE id LIKE 'served%'"))
 
 
 def sessions(stage):
@@ -132,15 +140,15 @@ def enrolments(stage):
 def lists(stage):
     person, today, rows = stage.enrol("regular"), datetime.now(UTC), session(1.5)
     for activity in ACTIVITIES[:4]:
-        stage.client.prescribe(COHORT, person, activity, sets=1, repetitions=9, starts_on=(today - timedelta(90)).date())
+        stage.client.prescribe(
+            COHORT, person, activity, sets=1, repetitions=9, starts_on=(today - timedelta(90)).date()
+        )
     for days in range(1, 21):
         last = stage.client.upload(COHORT, person, rows, rate_hz=RATE_HZ, started_at=today - timedelta(days))["id"]
     stage.settle()
     paths = {name: f"{path_of(person)}/{name}" for name in ("recordings", "adherence", "enrolment")}
     paths |= {"analysis": f"{path_of(person)}/recordings/{last}/analysis", "people": path_of("")[:-1]}
     paths |= {"the patient list": f"/v1/cohorts/{COHORT}/standings"}
-    with stage.database.write() as db:
-        db.execute(text("DELETE FROM people WHERE id LIKE 'served%'"))
     stage.clone(person, "few", 100, with_recordings=True)
     stage.clone(person, "idle", 900)
     before = {name: stage.get_ms(path) for name, path in paths.items()}
@@ -148,7 +156,10 @@ def lists(stage):
         db.execute(text("DELETE FROM people WHERE id LIKE 'idle%'"))
     stage.clone(person, "many", 900, with_recordings=True)
     for name, path in paths.items():
-        report(f"GET {name}, for 1,000 people with 2,700 and then 27,000 recordings", f"{before[name]:.1f} ms, {stage.get_ms(path):.1f} ms")
+        report(
+            f"GET {name}, for 1,000 people with 2,700 and then 27,000 recordings",
+            f"{before[name]:.1f} ms, {stage.get_ms(path):.1f} ms",
+        )
 
 
 def cache(stage):
@@ -181,7 +192,11 @@ def library(_):
     personal = ml.train(made_up_population(3, 7, 15, RATE_HZ)).personalise(support_of(99))
     for minutes in (1, 60):
         rows = session(minutes)
-        calls = {"read_signal": (read_signal, as_csv(rows)), "predict": (personal.predict, rows), "analyse": (ml.analyse, personal, rows)}
+        calls = {
+            "read_signal": (read_signal, as_csv(rows)),
+            "predict": (personal.predict, rows),
+            "analyse": (ml.analyse, personal, rows),
+        }
         for name, call in calls.items():
             report(f"Library: {name}, {minutes} minutes", f"{1000 * min(seconds(*call) for _ in range(3)):.0f} ms")
 

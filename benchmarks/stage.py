@@ -63,13 +63,21 @@ class Stage:
         with self.database.write() as db:
             source = f"(SELECT key FROM people WHERE id = '{person}')"
             fresh = "md5(random()::text)"
-            _copy(db, "people", f"generate_series(0, {count - 1}) n WHERE t.key = {source}", id=f"'{prefix}' || n", uid=fresh)
+            _copy(
+                db,
+                "people",
+                f"generate_series(0, {count - 1}) n WHERE t.key = {source}",
+                id=f"'{prefix}' || n",
+                uid=fresh,
+            )
             clones = f"people c WHERE c.id LIKE '{prefix}%' AND t.person_key = {source}"
             _copy(db, "personal_models", clones, person_key="c.key")
             if with_recordings:
                 _copy(db, "prescriptions", clones, person_key="c.key", id=fresh)
                 _copy(db, "recordings", clones, person_key="c.key", id="md5(c.key || ' ' || t.key)")
-                twins = f"recordings o, people c, recordings r WHERE o.key = t.recording_key AND o.person_key = {source}"
+                twins = (
+                    f"recordings o, people c, recordings r WHERE o.key = t.recording_key AND o.person_key = {source}"
+                )
                 twins += f" AND c.id LIKE '{prefix}%' AND r.id = md5(c.key || ' ' || o.key)"
                 _copy(db, "chunks", twins + " AND o.purpose = 'support'", recording_key="r.key")
                 _copy(db, "analyses", twins, recording_key="r.key")
@@ -91,12 +99,16 @@ def staged(**settings):
         postgres_server() as postgres,
         deployments.production(Path(folder), postgres, **DEFAULTS | settings) as deployment,
         Client(deployment.url, deployment.token) as client,
-        httpx.Client(base_url=deployment.url, headers={"Authorization": f"Bearer {deployment.token}"}, timeout=300) as http,
+        httpx.Client(
+            base_url=deployment.url, headers={"Authorization": f"Bearer {deployment.token}"}, timeout=300
+        ) as http,
     ):
         client.create_cohort(COHORT, ACTIVITIES, {"kind": "motion", "rate_hz": RATE_HZ})
         for number in range(3):
             client.create_person(COHORT, f"volunteer{number}")
             for activity, samples in support_of(number).items():
-                client.upload(COHORT, f"volunteer{number}", samples, purpose="training", activity=activity, rate_hz=RATE_HZ)
+                client.upload(
+                    COHORT, f"volunteer{number}", samples, purpose="training", activity=activity, rate_hz=RATE_HZ
+                )
         client.wait_for_job(client.start_training(COHORT)["id"])
         yield Stage(deployment, client, http, Database(settings_of(deployment)))

@@ -1,3 +1,4 @@
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
@@ -11,7 +12,6 @@ from starlette.types import ASGIApp
 
 from kinetune_api import problems
 from kinetune_api.body_limit import BodyLimit
-from kinetune_api.headers import SafeHeaders
 from kinetune_api.observation import Observed
 from kinetune_api.routes import (
     adherence,
@@ -36,6 +36,9 @@ from kinetune_core.settings import Settings
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # A JSON window is hundreds of lists. By default each request would set off a collection.
+    gc.freeze()
+    gc.set_threshold(20_000)
     yield
     with suppress(OperationalError):
         app.state.service.reads.flush()
@@ -78,4 +81,4 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     # Starlette's own redirect to the slash would name http, behind a proxy that speaks HTTPS.
     for path in ("/", "/console"):
         app.add_route(path, lambda _: RedirectResponse("/console/"), include_in_schema=False)
-    return Observed(SafeHeaders(BodyLimit(Shortcut(app))), service.reads)
+    return Observed(BodyLimit(Shortcut(app)), service.reads)

@@ -6,7 +6,6 @@ Starlette's own limit replies in plain text, and is fixed before the token is ch
 import zlib
 
 from anyio.lowlevel import checkpoint
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -57,12 +56,12 @@ class _Body:
         return self._inflate()
 
     def _read_headers(self) -> None:
-        headers = Headers(scope=self._scope)
-        self._require(int(headers.get("content-length", 0)))
-        encoding = headers.get("content-encoding", "identity").strip().lower()
-        if encoding in ("gzip", "x-gzip"):
+        headers = dict(self._scope["headers"])
+        self._require(int(headers.get(b"content-length", 0)))
+        encoding = headers.get(b"content-encoding", b"identity").strip().lower()
+        if encoding in (b"gzip", b"x-gzip"):
             self._inflater = zlib.decompressobj(_GZIP)
-        elif encoding != "identity":
+        elif encoding != b"identity":
             raise BadBody(UnsupportedMedia("unsupported_media", "The only Content-Encoding that is read is gzip."))
 
     def _inflate(self) -> Message:

@@ -7,6 +7,7 @@ from time import perf_counter
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kinetune_api import metrics
+from kinetune_api.headers import safe_headers
 from kinetune_core import logs
 from kinetune_core.audit.schemas import Act, unrecorded
 from kinetune_core.audit.service import Reads
@@ -33,7 +34,11 @@ class Observed:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
+                message["headers"] = [
+                    *message["headers"],
+                    *safe_headers(scope["path"]),
+                    (b"x-request-id", request_id.encode()),
+                ]
             await send(message)
 
         try:

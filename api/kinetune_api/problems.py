@@ -18,7 +18,15 @@ from kinetune_ml.errors import InputError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
 #: Any other error is a fault, and is logged with its traceback.
-EXPECTED = (Problem, InputError, RequestValidationError, HTTPException, ClientDisconnect, exc.OperationalError, exc.TimeoutError)
+EXPECTED = (
+    Problem,
+    InputError,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+    exc.OperationalError,
+    exc.TimeoutError,
+)
 
 log = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from kinetune_api.rates import Rates
 from kinetune_api.recent import RECHECK_S, Recent
+from kinetune_api.upload_writer import UploadWriter
 from kinetune_core.audit.service import Reads
 from kinetune_core.broker import JobSender, make_celery
 from kinetune_core.database import Database
@@ -16,11 +17,16 @@ from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.periodic import every
+from kinetune_core.personal_models import service as personal_models
 from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Person
+from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import Caller
 from kinetune_ml import Layout
+
+#: A person, the version that they pin, if any, and the least support revision that will do.
+Wanted = tuple[PersonRef, int | None, int]
 
 
 class Service:
@@ -33,9 +39,27 @@ class Service:
         self.rates, self.reads = Rates(settings), Reads(self.database)
         every(RECHECK_S, self.reads.flush)
         every(RECHECK_S, self.models.drop_erased)
+        self.uploads = UploadWriter(self.database)
         self.callers: Recent[str, Caller] = Recent()
         self.layouts: Recent[str, Layout] = Recent()
-        self.serving: Recent[tuple[PersonRef, int | None, int], Serving] = Recent(lambda found: found.current)
+        self.serving: Recent[Wanted, Serving] = Recent(lambda found: found.current, lambda wanted: wanted[0].names)
+        every(RECHECK_S / 3, self._renew)
+
+    def _renew(self) -> None:
+        def valid(callers: dict[str, Caller]) -> list[str]:
+            with self.database.read() as db:
+                found = tokens.expiries(db, [each.token_id or "" for each in callers.values()])
+            return [key for key, each in callers.items() if found.get(each.token_id or "", False) == each.expires_at]
+
+        def current(chosen: dict[Wanted, Serving]) -> list[Wanted]:
+            with self.database.read() as db:
+                keys = set(personal_models.still_current(db, [each.key for each in chosen.values()]))
+            return [wanted for wanted, each in chosen.items() if each.key in keys]
+
+        self.callers.renew(valid)
+        self.serving.renew(current)
+        # A cohort's layout never changes.
+        self.layouts.renew(list)
 
     @staticmethod
     def of(request: Request) -> "Service":
@@ -54,4 +78,4 @@ class Service:
             revision = person.support_revision
             yield db, person
         if person.support_revision != revision:
-            self.serving.forget()
+            self.serving.forget(ref.names)

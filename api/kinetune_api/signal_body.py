@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 
 import msgspec
 from anyio import to_process, to_thread
@@ -64,6 +65,12 @@ class Body:
     @property
     def is_small(self) -> bool:
         return self.form != "file" and len(self.data) <= _INLINE_BYTES
+
+    def digest(self) -> str:
+        """The same for a retry, though a multipart upload's boundary differs each time."""
+        hasher = sha256(self.hints.model_dump_json(exclude_none=True).encode())
+        hasher.update(self.data)
+        return hasher.hexdigest()
 
 
 async def receive(request: Request, hints: Hints) -> Body:

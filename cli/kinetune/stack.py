@@ -26,7 +26,12 @@ from kinetune_core.tokens.caller import OPERATOR
 from kinetune_core.tokens.schemas import TokenCreate
 
 # An access log would tie people's ids to times of day.
-_SERVER_OPTIONS: dict[str, Any] = {"access_log": False, "log_config": None, "server_header": False}
+_SERVER_OPTIONS: dict[str, Any] = {
+    "access_log": False,
+    "log_config": None,
+    "server_header": False,
+    "proxy_headers": False,
+}
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -36,7 +36,8 @@ class Database:
         with Session(self._writer, expire_on_commit=False) as db:
             with db.begin():
                 yield db
-                db.add_all(AuditEntry(**vars(act)) for act in unrecorded.get(()))
+                if acts := unrecorded.get([]):
+                    db.connection().execute(insert(AuditEntry), [vars(act) for act in acts])
             unrecorded.get([]).clear()
             for after_commit in db.info.get("after_commit", ()):
                 after_commit()

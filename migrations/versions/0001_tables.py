@@ -241,7 +241,6 @@ def upgrade() -> None:
     )
     op.create_table(
         "chunks",
-        sa.Column("key", KEY, nullable=False),
         sa.Column("recording_key", KEY, nullable=False),
         sa.Column("first_us", sa.BigInteger(), nullable=False),
         sa.Column("last_us", sa.BigInteger(), nullable=False),
@@ -250,7 +249,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["recording_key"], ["recordings.key"], name="fk_chunks_recording_key", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("key", name="pk_chunks"),
+        sa.PrimaryKeyConstraint("recording_key", "first_us", name="pk_chunks"),
     )
     op.create_index("ix_chunks_recording_key_last_us", "chunks", ["recording_key", "last_us"], unique=False)
     op.create_table(

@@ -50,7 +50,7 @@ class Signal:
     @cached_property
     def peak(self) -> float:
         """The size of the largest value."""
-        return max(float(self.samples.max()), -float(self.samples.min()))
+        return float(np.abs(self.samples).max())
 
     @property
     def duration_s(self) -> float:

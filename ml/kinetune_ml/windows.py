@@ -20,7 +20,7 @@ class Windows:
     """Overlapping windows over one resampled signal. They are copied out only on request."""
 
     samples: Array
-    offsets: Array
+    offsets: list[int]
     length: int
     start_s: Array
 
@@ -29,7 +29,7 @@ class Windows:
 
     def __getitem__(self, which: slice) -> Array:
         """Some of the windows, as (n, time, channels)."""
-        return np.array([self.samples[at : at + self.length] for at in self.offsets[which].tolist()])
+        return np.array([self.samples[at : at + self.length] for at in self.offsets[which]])
 
 
 def as_signal(signal: Signal | ArrayLike, sensor: Sensor) -> Signal:
@@ -51,16 +51,14 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
     pieces, offsets, start_s = [], [], []
     filled = 0
     for stretch in resample(signal, sensor, shortest=length):
-        starts = np.arange(0, len(stretch.samples) - length + 1, layout.hop_samples)
+        starts = range(0, len(stretch.samples) - length + 1, layout.hop_samples)
         pieces.append(stretch.samples)
-        offsets.append(filled + starts)
-        start_s.append(stretch.start_s + starts / sensor.rate_hz)
+        offsets += [filled + each for each in starts]
+        start_s += [stretch.start_s + each / sensor.rate_hz for each in starts]
         filled += len(stretch.samples)
     if not pieces:
         raise too_short(signal.duration_s, layout)
-    if len(pieces) == 1:
-        return Windows(pieces[0], offsets[0], length, start_s[0])
-    return Windows(np.concatenate(pieces), np.concatenate(offsets), length, np.concatenate(start_s))
+    return Windows(pieces[0] if len(pieces) == 1 else np.concatenate(pieces), offsets, length, np.array(start_s))
 
 
 def windows_in(samples: int, layout: Layout) -> int:

@@ -60,7 +60,7 @@ def test_retention_deletes_old_sessions_samples_and_keeps_their_results_and_the_
         db.execute(update(Recording).where(Recording.key < 3).values(received_at=now() - timedelta(days=31)))
     remove_old_signals(database)
     with database.read() as db:
-        assert db.scalars(select(Chunk.recording_key).order_by(Chunk.key)).all() == [1, 3]
+        assert db.scalars(select(Chunk.recording_key).order_by(Chunk.recording_key)).all() == [1, 3]
         old = db.get(Recording, 2)
         assert analyses.view(db, old, with_windows=False)["bouts"][0]["repetitions"] == 7
         with pytest.raises(Conflict, match="retention"):
@@ -83,10 +83,10 @@ def test_a_new_enrolment_goes_ahead_of_a_rollouts_backlog(database, models):
         other = people.create(db, cohorts.get(db, "c"), PersonCreate(id="bob"))
         jobs.request_backlog(db, "personalise", other.cohort_key, [other.key, people.get(db, ANN).key])
         leases.sweep(db, ["personalise"], 0)
-        bobs, anns = db.scalars(select(Job.id).filter_by(state="queued", kind="personalise").order_by(Job.key))
+        _, anns = db.scalars(select(Job.id).filter_by(state="queued", kind="personalise").order_by(Job.key))
         for _ in range(3):
             upload(db, shown("row"), "support")
-        assert (leases.more_urgent(db, bobs), leases.more_urgent(db, anns)) == (anns, None)
+        assert leases.most_urgent(db, ["personalise"]) == anns
         assert db.scalar(select(func.count()).where(Job.state == "queued", Job.kind == "personalise")) == 2
 
 

@@ -18,15 +18,14 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     To do more at once, run more workers.
     """
     configure_logging(settings)
-    if list(queues) == ["train"]:
-        # On a shared host, training yields to predictions and enrolments.
-        os.nice(5)
+    # On a shared host, jobs yield to requests, and training to enrolments too.
+    os.nice(10 if list(queues) == ["train"] else 5)
     app = make_celery(settings)
     database = Database(settings, JobSender(app))
     prepare(database)
     models = ModelCache(database, settings.cache_mb)
     models.warm()
-    runner = Runner(models, settings.lease_s)
+    runner = Runner(models, queues, settings.lease_s)
 
     def run_job(job_id: str) -> None:
         runner.run(job_id)

@@ -1,10 +1,11 @@
 """Running one job under a lease."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
+from celery.worker import state
 from sqlalchemy.exc import OperationalError
 
 from kinetune_core import logs
@@ -29,21 +30,25 @@ log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, models: ModelCache, lease_s: float) -> None:
-        self._models, self._database, self._lease_s = models, models.database, lease_s
+    def __init__(self, models: ModelCache, queues: Collection[str], lease_s: float) -> None:
+        self._models, self._database, self._queues, self._lease_s = models, models.database, queues, lease_s
         self.busy = False
 
     def run(self, job_id: str) -> None:
-        """Run a job, after any that are more urgent. If the database fails, its lease brings the job back."""
-        chosen = None
+        """Do the jobs that are due, the most urgent first. The one that a message names is among them, or done.
+
+        If the database fails, a job's lease brings it back.
+        """
         try:
-            while chosen != job_id:
+            while state.should_stop is None:
                 with self._database.write() as db:
-                    chosen = leases.more_urgent(db, job_id) or job_id
-                    attempt = leases.claim(db, chosen, self._lease_s)
-                if attempt:
-                    with suppress(LeaseLost), self._holding(attempt):
-                        self._attempt(attempt)
+                    # A message makes its own job due, whatever the hosts' clocks say.
+                    attempt = leases.claim(db, leases.most_urgent(db, self._queues) or job_id, self._lease_s)
+                if attempt is None:
+                    return
+                with suppress(LeaseLost), self._holding(attempt):
+                    self._attempt(attempt)
+                job_id = "" if attempt.job_id == job_id else job_id
         except OperationalError as error:
             log.warning("The database did not answer: %s", error.orig)
 

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
@@ -43,7 +43,7 @@ async def predict(
     personal = service.models.loaded(*keys) or await run_in_threadpool(service.models.personal, *keys)
     reading = await signal_body.read(service, caller, body, personal.model.layout)
 
-    def classify() -> Response:
+    def classify() -> dict[str, Any]:
         predictions = personal.predict(reading.signal)
         reply = {
             "model_version": serving.version,
@@ -59,11 +59,10 @@ async def predict(
             explanations = personal.explain(reading.signal, with_population=not caller.is_device)
             for window, explanation in zip(windows, explanations, strict=True):
                 window["explanation"] = ExplanationView.model_validate(explanation).model_dump()
-        if query.session:
-            with service.changing(ref) as (db, person):
-                upload = Upload(reading, "session", session=query.session)
-                reply["recording"] = uploads.store(db, caller, person, upload).id
-        return plain_json(reply)
+        return reply
 
-    is_quick = body.is_small and not (query.explain or query.session)
-    return classify() if is_quick else await run_in_threadpool(classify)
+    reply = classify() if body.is_small and not query.explain else await run_in_threadpool(classify)
+    if query.session:
+        stored = await service.uploads.store(caller, ref, Upload(reading, "session", session=query.session))
+        reply["recording"] = stored.id
+    return plain_json(reply)

@@ -1,4 +1,3 @@
-from hashlib import sha256
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -8,10 +7,12 @@ from starlette.concurrency import run_in_threadpool
 from kinetune_api import signal_body
 from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
 from kinetune_api.replies import streamed_arrays
+from kinetune_api.service import Service
+from kinetune_core.cohorts import service as cohorts
 from kinetune_core.fields import Name
 from kinetune_core.paging import Page
 from kinetune_core.recordings import service as recordings
-from kinetune_core.recordings import uploads, windows
+from kinetune_core.recordings import windows
 from kinetune_core.recordings.schemas import (
     Purpose,
     RecordingFilter,
@@ -27,6 +28,8 @@ from kinetune_ml import Layout
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings"])
 
+IDEMPOTENCY_KEY = r"^[ -~]{1,200}$"
+
 
 class UploadQuery(signal_body.SignalQuery):
     purpose: Purpose
@@ -39,37 +42,33 @@ class UploadQuery(signal_body.SignalQuery):
         return self
 
 
-@router.post("/recordings", status_code=201, openapi_extra=signal_body.OPENAPI_BODY)
+@router.post("/recordings", status_code=201, response_model=StoredRecording, openapi_extra=signal_body.OPENAPI_BODY)
 async def upload_recording(
     request: Request,
-    service: Using,
     caller: Anyone,
     ref: OwnPerson,
     query: Annotated[UploadQuery, Query()],
-    idempotency_key: Annotated[str | None, Header(pattern=r"^[ -~]{1,200}$")] = None,
-) -> StoredRecording:
+    idempotency_key: Annotated[str | None, Header(pattern=IDEMPOTENCY_KEY)] = None,
+) -> Response:
     """Store a signal. The reply comes once it is committed; a retry with the same key stores nothing more."""
     if query.purpose == "training":
         caller.require_staff()
+    service = Service.of(request)
     body = await signal_body.receive(request, query)
 
     def find_layout() -> Layout:
-        with service.reading(ref) as (_, person):
-            return person.cohort.layout
+        with service.database.read() as db:
+            return cohorts.get(db, ref.cohort_id).layout
 
     reading = await signal_body.read(service, caller, body, await service.layouts.get(ref.cohort_id, find_layout))
 
-    def store() -> StoredRecording:
-        digest = None
-        if idempotency_key:
-            hasher = sha256(body.hints.model_dump_json(exclude_none=True).encode())
-            hasher.update(body.data)
-            digest = hasher.hexdigest()
-        upload = Upload(reading, query.purpose, query.activity, query.session, idempotency_key, digest)
-        with service.changing(ref) as (db, person):
-            return uploads.store(db, caller, person, upload)
-
-    return await run_in_threadpool(store)
+    digest = idempotency_key and (body.digest() if body.is_small else await run_in_threadpool(body.digest))
+    stored = await service.uploads.store(
+        caller, ref, Upload(reading, query.purpose, query.activity, query.session, idempotency_key, digest)
+    )
+    if query.purpose == "support":
+        service.serving.forget(ref.names)
+    return Response(stored.model_dump_json(), 201, media_type="application/json")
 
 
 @router.get("/recordings")

@@ -17,8 +17,13 @@ from kinetune_core.tables import Analysis, Job, Person, Recording
 ENROLMENT_SITTING = timedelta(hours=1)
 
 
-def request(db: Session, person: Person, recording_key: int, delay_s: float = 0) -> str:
-    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key, delay_s)
+def request(db: Session, person: Person, recording_key: int) -> str:
+    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key)
+
+
+def request_all(db: Session, pauses_s: dict[tuple[Person, Recording], float]) -> None:
+    subjects = {(person.cohort_key, person.key, each.key): pause_s for (person, each), pause_s in pauses_s.items()}
+    jobs.request_later(db, "analyse", subjects)
 
 
 def request_outstanding(db: Session, person: Person) -> None:

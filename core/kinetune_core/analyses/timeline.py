@@ -56,7 +56,8 @@ def summarise(db: Session, person: Person, recording: Recording) -> None:
     ]
     unknown_s = round(sum(end_s - start_s for start_s, end_s in timeline.unknown), 1)
     recording.summary = Summary(sets=sets, unknown_s=unknown_s).model_dump()
-    standing.refresh(db, person)
+    if recording.started_at:
+        standing.refresh(db, person)
 
 
 def _less(span: Span, cut: Span, least_s: float) -> list[Span]:

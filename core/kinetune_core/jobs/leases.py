@@ -21,11 +21,11 @@ _GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says w
 _REQUEUED: dict[str, Any] = {"state": "queued", "progress": 0, "sent_at": None}
 
 
-def more_urgent(db: Session, job_id: str) -> str | None:
-    """The job that should go before this one, if any."""
-    sent = aliased(Job)
-    query = select(Job.id).join(sent, (sent.queue == Job.queue) & (sent.rank > Job.rank)).where(sent.id == job_id)
-    return db.scalar(query.where(Job.state == "queued", Job.sent_at <= now()).order_by(Job.rank, Job.key).limit(1))
+def most_urgent(db: Session, queues: Collection[str]) -> str | None:
+    """The job to do next, of those that are due."""
+    due = select(Job.id).where(Job.state == "queued", or_(Job.sent_at.is_(None), Job.sent_at <= now()))
+    in_turn = due.order_by(Job.rank, Job.key).limit(1).with_for_update(skip_locked=True)
+    return next(filter(None, (db.scalar(in_turn.where(Job.queue == queue)) for queue in sorted(queues))), None)
 
 
 def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:

@@ -1,12 +1,13 @@
 """Asking for jobs, and reading them."""
 
-import json
 from collections.abc import Iterable
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
+from uuid import uuid4
 
-from sqlalchemy import ColumnElement, case, func, select, update
+import msgspec
+from sqlalchemy import ColumnElement, Insert, case, func, select, update
 from sqlalchemy.orm import Session
 
 from kinetune_core.columns import now
@@ -23,15 +24,27 @@ def request(
     cohort_key: int,
     person_key: int | None = None,
     recording_key: int | None = None,
-    delay_s: float = 0,
     **arguments: Any,
 ) -> str:
-    """Queue a job, or join an equal one that is still queued, and return its id. The sweep sends a delayed one."""
+    """Queue a job, or join an equal one that is still queued, and return its id."""
     row = _row(kind, cohort_key, person_key, recording_key, arguments)
-    [job_id] = _merge(db, [row | {"sent_at": now() + timedelta(seconds=delay_s)}])
-    if not delay_s:
-        send_after_commit(db, job_id, QUEUE_OF[kind])
+    job_id = db.execute(_merging(db).returning(Job.id), row | {"sent_at": now()}).scalar_one()
+    send_after_commit(db, job_id, QUEUE_OF[kind])
     return job_id
+
+
+def request_later(db: Session, kind: JobKind, pauses_s: dict[tuple[int, int, int], float]) -> None:
+    """Queue a job for each cohort, person and recording, due after its pause.
+
+    One message is enough: a worker goes on to whatever else is due. The sweep sends what becomes due later.
+    """
+    rows = [
+        _row(kind, *keys, {}) | {"sent_at": now() + timedelta(seconds=pause_s)} for keys, pause_s in pauses_s.items()
+    ]
+    if rows:
+        db.execute(_merging(db), rows)
+        if not all(pauses_s.values()):
+            send_after_commit(db, rows[0]["id"], QUEUE_OF[kind])
 
 
 def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int], **arguments: Any) -> None:
@@ -39,7 +52,7 @@ def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: It
     if rows := [
         _row(kind, cohort_key, person_key, None, arguments) | {"rank": BACKLOG_RANK} for person_key in person_keys
     ]:
-        _merge(db, rows)
+        db.execute(_merging(db), rows)
 
 
 def get(db: Session, job_id: str) -> Job:
@@ -87,10 +100,14 @@ def _row(
         "recording_key": recording_key,
         "arguments": arguments,
     }
-    return row | {"rank": RANK_OF[kind], "merge_key": sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()}
+    return row | {
+        "id": uuid4().hex,
+        "rank": RANK_OF[kind],
+        "merge_key": sha256(msgspec.json.encode(row, order="sorted")).hexdigest(),
+    }
 
 
-def _merge(db: Session, rows: list[dict[str, Any]]) -> list[str]:
+def _merging(db: Session) -> Insert:
     # DO UPDATE, unlike DO NOTHING, locks the queued job until this transaction commits.
     # So no worker can claim it and then read what was there before.
     new = upsert(db, Job)
@@ -98,5 +115,4 @@ def _merge(db: Session, rows: list[dict[str, Any]]) -> list[str]:
         "rank": case((new.excluded.rank < Job.rank, new.excluded.rank), else_=Job.rank),
         "sent_at": func.coalesce(Job.sent_at, new.excluded.sent_at),
     }
-    statement = new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner)
-    return list(db.scalars(statement.returning(Job.id), rows))
+    return new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner)

@@ -23,7 +23,7 @@ class Job(Base):
     arguments: Mapped[dict[str, Any]]
     #: Equal requests share this until the job is claimed, which is how they merge.
     merge_key: Mapped[str | None] = mapped_column(unique=True)
-    #: A worker that is sent one job first does any with a lower rank in the same queue.
+    #: Within a queue, the lowest rank goes first.
     rank: Mapped[int]
     state: Mapped[str] = mapped_column(default="queued")
     attempt: Mapped[int] = mapped_column(default=0)

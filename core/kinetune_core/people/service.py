@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import select
@@ -31,12 +32,32 @@ def create(db: Session, cohort: Cohort, request: PersonCreate) -> Person:
 
 def get(db: Session, ref: PersonRef, *, lock: bool = False) -> Person:
     """With `lock`, other changes to this person wait until the transaction ends."""
-    cohort = cohorts.get(db, ref.cohort_id, "shared" if lock else None)
-    query = select(Person).where(Person.cohort_key == cohort.key, Person.id == ref.person_id)
-    person = db.scalar(query.with_for_update(key_share=True) if lock else query)
+    if lock:
+        return lock_all(db, [ref])[0]
+    cohort = cohorts.get(db, ref.cohort_id)
+    person = _required(db.scalar(select(Person).filter_by(cohort_key=cohort.key, id=ref.person_id)), ref)
+    set_committed_value(person, "cohort", cohort)
+    return person
+
+
+def lock_all(db: Session, refs: Sequence[PersonRef]) -> list[Person]:
+    """As `get` with `lock`, for many at once. Locks are taken in one order, so two callers cannot deadlock."""
+    found = {}
+    for cohort_id in sorted({ref.cohort_id for ref in refs}):
+        cohort, ids = (
+            cohorts.get(db, cohort_id, "shared"),
+            {ref.person_id for ref in refs if ref.cohort_id == cohort_id},
+        )
+        query = select(Person).where(Person.cohort_key == cohort.key, Person.id.in_(ids)).order_by(Person.key)
+        for person in db.scalars(query.with_for_update(key_share=True)):
+            set_committed_value(person, "cohort", cohort)
+            found[cohort_id, person.id] = person
+    return [_required(found.get(ref.names), ref) for ref in refs]
+
+
+def _required(person: Person | None, ref: PersonRef) -> Person:
     if person is None or ref.key not in (None, person.key):
         raise NotFound("not_found", f"Cohort {ref.cohort_id!r} has no person {ref.person_id!r}.")
-    set_committed_value(person, "cohort", cohort)
     return person
 
 

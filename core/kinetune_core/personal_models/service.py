@@ -11,7 +11,7 @@ from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.support_sets import service as support_sets
-from kinetune_core.tables import Person, StoredPersonalModel
+from kinetune_core.tables import Cohort, Person, StoredPersonalModel
 
 
 def serving(database: Database, ref: PersonRef, pinned: int | None, least_revision: int) -> Serving:
@@ -42,8 +42,15 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
     if not under_way:
         with database.write() as db:
             person = people.get(db, ref, lock=True)
-            jobs.request(db, "personalise", person.cohort_key, person.key, None, 0, **arguments)
+            jobs.request(db, "personalise", person.cohort_key, person.key, None, **arguments)
     raise Conflict("model_pending", "The personal model is being built. Retry shortly.", retry_after_s=1)
+
+
+def still_current(db: Session, keys: list[int]) -> list[int]:
+    """Those of these personal models that are of their cohort's `live`, and of their person's present support."""
+    model = StoredPersonalModel
+    is_current = (model.version == Cohort.live_version) & (model.support_revision == Person.support_revision)
+    return list(db.scalars(select(model.key).join(Person).join(Cohort).where(model.key.in_(keys), is_current)))
 
 
 def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -> bool:

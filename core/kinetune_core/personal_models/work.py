@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from kinetune_core.analyses import service as analyses
+from kinetune_core.errors import Conflict
 from kinetune_core.jobs.schemas import Attempt, Commit
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service as model_versions
@@ -42,16 +43,20 @@ def build(models: ModelCache, ref: PersonRef, version: int | None = None) -> Bui
         version_key = model_versions.usable(db, person.cohort, version).key
         # Read before the recordings: should they change in between, the newer revision's job follows.
         revision = person.support_revision
-        stored = select(StoredPersonalModel.weights).filter_by(
+        stored = select(StoredPersonalModel.key).filter_by(
             person_key=person.key, version=version, support_revision=revision
         )
-        weights = db.scalar(stored)
-        recordings = {} if weights else labelled(db, support_sets.recordings_of(person))
-    if not (weights or recordings):
+        key = db.scalar(stored)
+        recordings = {} if key else labelled(db, support_sets.recordings_of(person))
+    if not (key or recordings):
         return None
     model = models.version(version_key)
-    if weights:
-        return Built(model.load_personal(weights), version_key, version, revision, None)
+    if key:
+        try:
+            return Built(models.personal(version_key, key), version_key, version, revision, None)
+        except Conflict:
+            # It has just been replaced.
+            return build(models, ref, version)
     support, ids = label_windows(recordings.values(), model.layout), list(recordings)
     check = check_support(support, model.layout)
     findings = {

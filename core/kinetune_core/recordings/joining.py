@@ -65,12 +65,19 @@ def add(db: Session, recording: Recording, signal: Signal, after_s: float, layou
     recording.sample_count += len(samples)
     _measure(recording, _stretches(recording, times_us, layout), signal, layout)
     size = max(1, _CHUNK_VALUES // samples.shape[1])
-    return [Chunk.holding(samples[at : at + size], times_us[at : at + size]) for at in range(0, len(samples), size)]
+    return [
+        Chunk.holding(recording, samples[at : at + size], times_us[at : at + size])
+        for at in range(0, len(samples), size)
+    ]
 
 
 def _is_new(db: Session, recording: Recording, samples: Array, times_us: Array) -> Array:
     """A sample is known if one has its time, or has its values and nearly its time."""
     near_us = 2e5 / recording.rate_hz
+    firsts_us, lasts_us = recording.stretches_us.T
+    if not ((lasts_us >= times_us[0] - near_us) & (firsts_us <= times_us[-1] + near_us)).any():
+        return np.ones(len(samples), bool)
+    db.flush()
     overlapping = select(Chunk).where(
         Chunk.recording_key == recording.key,
         Chunk.last_us >= int(times_us[0] - near_us),

@@ -24,22 +24,26 @@ class Chunk(Base):
     __tablename__ = "chunks"
     __table_args__ = (Index(None, "recording_key", "last_us"),)
 
-    key: Mapped[Key]
-    recording_key: Mapped[int] = belongs_to("recordings.key")
-    first_us: Mapped[int] = mapped_column(BigInteger)
+    recording_key: Mapped[int] = belongs_to("recordings.key", primary_key=True)
+    first_us: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     last_us: Mapped[int] = mapped_column(BigInteger)
     #: Little-endian float32 rows, in the cohort's units, at the rate they were recorded.
     packed_samples: Mapped[bytes]
     #: Deflated little-endian int64 steps between the times.
     packed_steps: Mapped[bytes]
 
+    recording: Mapped["Recording"] = relationship()
+
     @classmethod
-    def holding(cls, samples: Array, times_us: Array) -> "Chunk":
+    def holding(cls, recording: "Recording", samples: Array, times_us: Array) -> "Chunk":
+        steps_us = np.zeros_like(times_us)
+        np.subtract(times_us[1:], times_us[:-1], out=steps_us[1:])
         return cls(
+            recording=recording,
             first_us=int(times_us[0]),
             last_us=int(times_us[-1]),
             packed_samples=samples.astype("<f4", copy=False).tobytes(),
-            packed_steps=zlib.compress(np.diff(times_us, prepend=times_us[0]).astype("<i8").tobytes(), level=1),
+            packed_steps=zlib.compress(steps_us.astype("<i8", copy=False).tobytes(), level=1),
         )
 
     def rows(self) -> tuple[Array, Array]:
@@ -84,7 +88,7 @@ class Recording(Base):
     #: A `Summary` of the session with its corrections, once there is an analysis or a correction.
     summary: Mapped[dict[str, Any] | None]
 
-    chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, passive_deletes="all")
+    chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, viewonly=True)
 
     @property
     def stretches_us(self) -> Array:
@@ -97,6 +101,8 @@ class Recording(Base):
 
     @property
     def gaps(self) -> list[dict[str, Any]]:
+        if len(self.stretches_us) == 1:
+            return []
         edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
         return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MOST_GAPS_SHOWN].tolist()]
 
@@ -121,6 +127,8 @@ class Receipt(Base):
     idempotency_key: Mapped[str] = mapped_column(primary_key=True)
     request_digest: Mapped[str]
     recording_key: Mapped[int | None] = mapped_column(ForeignKey("recordings.key", ondelete="SET NULL"), index=True)
+
+    recording: Mapped[Recording | None] = relationship()
 
 
 def joined(chunks: list[Chunk]) -> tuple[Array, Array]:

@@ -1,14 +1,15 @@
 """Storing an upload: once, however often it is sent, and joined to its session if it names one."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
 from kinetune_core.analyses import service as analyses
 from kinetune_core.errors import Conflict, Forbidden
 from kinetune_core.recordings import dating, joining, service, warnings
-from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Understood, Upload
+from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Upload
 from kinetune_core.recordings.table import MOST_GAPS_SHOWN
 from kinetune_core.tables import Person, Receipt, Recording
 from kinetune_core.tokens.caller import Caller
@@ -24,20 +25,46 @@ _PAUSE_SHARE, _LEAST_PAUSE_S = 1 / 500, 0.5
 
 
 def store(db: Session, caller: Caller, person: Person, upload: Upload) -> StoredRecording:
-    """Store an upload for a locked person, or answer a retry with what its first try stored."""
-    recording = _earlier_try(db, person, upload)
-    if recording is None:
+    return store_all(db, [(caller, person, upload)])[0]
+
+
+def store_all(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> list[StoredRecording]:
+    """Store uploads for locked people, or answer a retry with what its first try stored.
+
+    However many they are, this takes the same few statements.
+    """
+    receipts = _found(
+        db, Receipt, "idempotency_key", [(person.key, each.idempotency_key) for _, person, each in uploads]
+    )
+    sessions = _found(db, Recording, "session", [(person.key, each.session) for _, person, each in uploads])
+    stored, pauses_s = [], {}
+    for caller, person, upload in uploads:
+        if receipt := receipts.get((person.key, upload.idempotency_key)):
+            stored.append((_earlier_try(receipt, upload), person.support_revision, upload))
+            continue
         if caller.is_device and upload.purpose == "support" and not person.enrolment_open:
             raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
-        recording = _add(db, person, upload)
+        earlier = sessions.get((person.key, upload.session))
+        recording, has_grown = _add(db, person, upload, earlier)
+        if upload.session:
+            sessions[person.key, upload.session] = recording
         if upload.idempotency_key:
             names = {"idempotency_key": upload.idempotency_key, "request_digest": upload.request_digest}
-            db.add(Receipt(person_key=person.key, recording_key=recording.key, **names))
-    return StoredRecording(
-        support_revision=person.support_revision,
-        understood=Understood(**understood(upload.reading)),
-        **dict(RecordingView.model_validate(recording)),
-    )
+            receipts[person.key, upload.idempotency_key] = Receipt(person_key=person.key, recording=recording, **names)
+            db.add(receipts[person.key, upload.idempotency_key])
+        if has_grown and recording.purpose == "session" and recording.windows:
+            pause_s = recording.duration_s * _PAUSE_SHARE if earlier else 0
+            pauses_s[person, recording] = pause_s if pause_s > _LEAST_PAUSE_S else 0
+        stored.append((recording, person.support_revision, upload))
+    db.flush()
+    analyses.request_all(db, pauses_s)
+    return [
+        StoredRecording.model_validate(
+            {name: getattr(recording, name) for name in RecordingView.model_fields}
+            | {"support_revision": revision, "understood": understood(upload.reading)}
+        )
+        for recording, revision, upload in stored
+    ]
 
 
 def understood(reading: Reading) -> dict[str, Any]:
@@ -59,18 +86,15 @@ def understood(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _add(db: Session, person: Person, upload: Upload) -> Recording:
+def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None) -> tuple[Recording, bool]:
+    """The recording that an upload begins or joins, and whether that gained any samples."""
     reading, layout = upload.reading, person.cohort.layout
     dates, clock_s = dating.claimed(reading), reading.signal.clock_s
     date_s = dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None
     if from_epoch(clock_s):
         date_s, clock_s = clock_s, 0
 
-    recording = None
-    if upload.session:
-        recording = db.scalar(select(Recording).filter_by(person_key=person.key, session=upload.session))
-    is_first = recording is None
-    recording = recording or _empty(person, upload, date_s, clock_s)
+    recording = earlier or _empty(person, upload, date_s, clock_s)
     recording.require_signal()
     if upload.activity not in (None, recording.activity):
         raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
@@ -83,16 +107,9 @@ def _add(db: Session, person: Person, upload: Upload) -> Recording:
         recording.started_at, recording.date_status = started_at, status
     if chunks:
         recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
-        db.add(recording)
-        db.flush()
-        for chunk in chunks:
-            chunk.recording_key = recording.key
-        db.add_all(chunks)
+        db.add_all([recording, *chunks])
         service.support_changed(db, person, recording)
-        if recording.purpose == "session" and recording.windows:
-            pause_s = 0 if is_first else recording.duration_s * _PAUSE_SHARE
-            analyses.request(db, person, recording.key, pause_s if pause_s > _LEAST_PAUSE_S else 0)
-    return recording
+    return recording, bool(chunks)
 
 
 def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float) -> Recording:
@@ -113,13 +130,21 @@ def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float)
     return recording
 
 
-def _earlier_try(db: Session, person: Person, upload: Upload) -> Recording | None:
-    if upload.idempotency_key is None or not (receipt := db.get(Receipt, (person.key, upload.idempotency_key))):
-        return None
+def _found(
+    db: Session, table: Any, column: str, names: list[tuple[int, str | None]]
+) -> dict[tuple[int, str | None], Any]:
+    """Rows by their person's key and their own name."""
+    if not (wanted := [each for each in names if each[1]]):
+        return {}
+    rows = db.scalars(select(table).where(tuple_(table.person_key, getattr(table, column)).in_(wanted)))
+    return {(row.person_key, getattr(row, column)): row for row in rows}
+
+
+def _earlier_try(receipt: Receipt, upload: Upload) -> Recording:
     if receipt.request_digest != upload.request_digest:
         raise Conflict(
             "idempotency_key_reused", "This Idempotency-Key was used for another request. Use a new key for each."
         )
-    if receipt.recording_key is None:
+    if receipt.recording is None:
         raise Conflict("recording_deleted", "This upload was stored, and has since been deleted. Discard it.")
-    return db.get(Recording, receipt.recording_key)
+    return receipt.recording

@@ -1,5 +1,5 @@
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
@@ -47,6 +47,12 @@ def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
     person = PersonRef(token.holder.cohort.id, token.holder.id, token.holder.key) if token.holder else None
     reach = None if token.role == "ops" else frozenset([person.cohort_id] if person else token.cohorts or ())
     return Caller(token.role, reach, person, token.platform, token.id, token.owner, token.expires_at)
+
+
+def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
+    """When each of these tokens expires, if it is still valid."""
+    valid = select(Token.id, Token.expires_at).where(Token.id.in_(token_ids), _is_active())
+    return {row.id: row.expires_at for row in db.execute(valid)}
 
 
 def pair(db: Session, code: str, platform: str | None) -> NewToken:

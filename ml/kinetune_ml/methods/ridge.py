@@ -153,7 +153,9 @@ class Ridge(Model[RidgeOptions]):
         if "places" not in personal:
             return _SHARPNESS * outputs, None
         weight = _STRENGTH_WEIGHT / (1 - 1 / len(self.activities))
-        return _SHARPNESS * outputs, _DOUBT_LEVEL + doubt(outputs, features @ self.weights["space"], personal["places"], weight)
+        return _SHARPNESS * outputs, _DOUBT_LEVEL + doubt(
+            outputs, features @ self.weights["space"], personal["places"], weight
+        )
 
 
 def _sensor(layout: Layout) -> MotionSensor:

@@ -64,11 +64,14 @@ class Extractor:
 
         outputs = kernel.outputs(windows, gravity_of, directions, kernels).reshape(len(kernels), -1)
         biases = _quantiles(outputs, rng.uniform([0.02, 0.5], [0.5, 0.98], (len(kernels), 2)))
+        order = np.lexsort((kernels[:, 1], kernels[:, 0]))
         level_directions = _unit_vectors(_LEVELS, sensor.width, rng)
         projected = level_directions @ averaged_down(windows, 1, 4).reshape(-1, sensor.width).T
         levels = _quantiles(projected, rng.uniform(0.02, 0.98, (_LEVELS, 1)))[:, 0]
         # Off the quantile by a hair, or rounding would decide on which side a still sensor's constant output falls.
-        return cls(gravity_of, directions, kernels, biases + 1e-3, level_directions.T.copy(), levels + 1e-3)
+        return cls(
+            gravity_of, directions, kernels[order], biases[order] + 1e-3, level_directions.T.copy(), levels + 1e-3
+        )
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Extractor":

@@ -73,23 +73,34 @@ def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, se
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _convolve(x: Array, dilation: int, taps: Array, margin: int, out: Array) -> None:
-    at = margin - 4 * dilation
-    x0, x1, x2 = x[at:], x[at + dilation :], x[at + 2 * dilation :]
-    x3, x4, x5 = x[at + 3 * dilation :], x[at + 4 * dilation :], x[at + 5 * dilation :]
-    x6, x7, x8 = x[at + 6 * dilation :], x[at + 7 * dilation :], x[at + 8 * dilation :]
-    a, b, c = x[at + taps[0] * dilation :], x[at + taps[1] * dilation :], x[at + taps[2] * dilation :]
-    for t in range(len(out)):
-        total = x0[t] + x1[t] + x2[t] + x3[t] + x4[t] + x5[t] + x6[t] + x7[t] + x8[t]
-        out[t] = np.float32(3) * (a[t] + b[t] + c[t]) - total
+def _convolve(series: Array, kernels: Array, index: int, margin: int, totals: Array, out: Array) -> None:
+    """Neighbouring kernels with one series and dilation share the `totals` of their nine taps.
+
+    Indices are unsigned and nothing is sliced, or the checks and views would cost more than the sums.
+    """
+    row, step = np.uintp(kernels[index, 0]), np.uintp(kernels[index, 1])
+    at = np.uintp(margin - 4 * kernels[index, 1])
+    a, b, c = (
+        at + step * np.uintp(kernels[index, 2]),
+        at + step * np.uintp(kernels[index, 3]),
+        at + step * np.uintp(kernels[index, 4]),
+    )
+    if index == 0 or kernels[index, 0] != kernels[index - 1, 0] or kernels[index, 1] != kernels[index - 1, 1]:
+        totals[:] = 0
+        for first in range(at, at + np.uintp(9) * step, np.uintp(3) * step):
+            x0 = np.uintp(first)
+            for t in range(np.uintp(len(out))):
+                totals[t] += series[row, x0 + t] + series[row, x0 + step + t] + series[row, x0 + step + step + t]
+    for t in range(np.uintp(len(out))):
+        out[t] = np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
 def _count_above(values: Array, level: float) -> np.float32:
-    count = np.float32(0)
-    for t in range(len(values)):
-        count += np.float32(1) if values[t] > level else np.float32(0)
-    return count
+    count = np.int32(0)
+    for t in range(np.uintp(len(values))):
+        count = np.int32(count + (values[t] > level))
+    return np.float32(count)
 
 
 _SHARED = (_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2), _given(types.intp, 2))
@@ -101,10 +112,11 @@ def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
     series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
     out, picked = np.empty(steps, np.float32), np.empty((len(kernels), len(windows), 8), np.float32)
+    totals = np.empty_like(out)
     for number, window in enumerate(windows):
         _derive(window, gravity_of, directions, margin, series)
-        for index, kernel in enumerate(kernels):
-            _convolve(series[kernel[0]], kernel[1], kernel[2:], margin, out)
+        for index in range(len(kernels)):
+            _convolve(series, kernels, index, margin, totals, out)
             for part in range(8):
                 picked[index, number, part] = out[(part * steps // 8 + number) % steps]
     return picked
@@ -126,23 +138,37 @@ def _level_shares(window: Array, directions: Array, levels: Array, shares: Array
             shares[at] += np.float32(1 / parts) if along[at] > levels[at] else np.float32(0)
 
 
-@njit(types.float32[:, ::1](*_SHARED, *[_given(types.float32, each) for each in (2, 2, 1)]), nogil=True, cache=True, fastmath=True)
-def features(windows: Array, gravity_of: Array, directions: Array, kernels: Array, biases: Array, level_directions: Array, levels: Array) -> Array:
+@njit(
+    types.float32[:, ::1](*_SHARED, *[_given(types.float32, each) for each in (2, 2, 1)]),
+    nogil=True,
+    cache=True,
+    fastmath=True,
+)
+def features(
+    windows: Array,
+    gravity_of: Array,
+    directions: Array,
+    kernels: Array,
+    biases: Array,
+    level_directions: Array,
+    levels: Array,
+) -> Array:
     """The share of each kernel's output above each of its `biases`, each series' `STATISTICS`, and the level shares."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
     # Whole vectors are faster than a loop's leftovers, so a few steps too many are computed, and then masked.
     out = np.empty(-(-steps // 32) * 32, np.float32)
     series = np.empty((len(gravity_of) * SERIES, len(out) + 2 * margin), np.float32)
+    totals, each_step = np.empty_like(out), np.float32(1 / steps)
     rows = np.empty((len(windows), biases.size + len(series) * STATISTICS + len(levels)), np.float32)
     for number in range(len(windows)):
         _derive(windows[number], gravity_of, directions, margin, series)
         row, at = rows[number], 0
         for index in range(len(kernels)):
-            _convolve(series[kernels[index, 0]], kernels[index, 1], kernels[index, 2:], margin, out)
+            _convolve(series, kernels, index, margin, totals, out)
             for t in range(steps, len(out)):
                 out[t] = -1e30
             for which in range(biases.shape[1]):
-                row[at] = _count_above(out, biases[index, which]) / steps
+                row[at] = _count_above(out, biases[index, which]) * each_step
                 at += 1
         for padded in series:
             own, mean = padded[margin : margin + steps], padded[0]

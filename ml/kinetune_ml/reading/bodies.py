@@ -2,6 +2,7 @@
 
 import re
 from itertools import chain
+from operator import lt
 from typing import Any
 
 import msgspec
@@ -63,11 +64,15 @@ def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
     values = np.frombuffer(data, "<f4")
     if len(values) and len(values) % (width + 1) == 0:
         rows = values.reshape(-1, width + 1)
-        rising = rows[1:100, 0] >= rows[:99, 0][: len(rows) - 1]
         could_be_plain = len(values) % width == 0 and (hints.rate_hz or len(rows) > 10)
-        if not could_be_plain or (np.count_nonzero(rising) > 0.9 * len(rising) and rows[-1, 0] > rows[0, 0] and len(rows) > 10):
+        if not could_be_plain or _rises(rows[:, 0]):
             return _reading(rows[:, 1:], rows[:, 0], sensor, hints)
     return _reading(values.reshape(-1, width), None, sensor, hints)
+
+
+def _rises(column: Array) -> bool:
+    head = column[:40].tolist()
+    return len(head) > 10 and sum(map(lt, head[1:], head)) < len(head) / 10 and column[-1] > head[0]
 
 
 def merged(hints: Hints, more: dict[str, Any]) -> Hints:

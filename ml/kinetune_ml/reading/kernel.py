@@ -5,22 +5,45 @@ from numba import njit, types
 
 from kinetune_ml.arrays import Array
 
-_ROWS = types.Array(types.float32, 2, "A", readonly=True)
+_RUN_S = 5
 
 
-@njit(types.float64[:, ::1](_ROWS, types.intp), nogil=True, cache=True)
-def block_figures(rows: Array, size: int) -> Array:
-    """For each run of `size` rows: the mean of x, y, z, size and squared size; and the least and greatest size."""
-    figures = np.empty((len(rows) // size, 7))
-    for block in range(len(figures)):
-        x = y = z = total = squares = most = 0.0
-        least = np.inf
-        for row in range(block * size, (block + 1) * size):
-            a, b, c = float(rows[row, 0]), float(rows[row, 1]), float(rows[row, 2])
-            square = a * a + b * b + c * c
-            length = np.sqrt(square)
-            x, y, z, total, squares = x + a, y + b, z + c, total + length, squares + square
-            least, most = min(least, length), max(most, length)
-        for at, value in enumerate((x / size, y / size, z / size, total / size, squares / size, least, most)):
-            figures[block, at] = value
-    return figures
+@njit(nogil=True, cache=True)
+def _middle(values: Array) -> float:
+    return np.sort(values)[len(values) // 2] if len(values) else 0.0
+
+
+@njit(
+    types.UniTuple(types.float64, 4)(types.Array(types.float32, 2, "A", readonly=True), types.intp),
+    nogil=True,
+    cache=True,
+)
+def gravity_figures(rows: Array, per_second: int) -> tuple[float, float, float, float]:
+    """Medians over the seconds, in the rows' own units:
+
+    - the mean size of the acceleration;
+    - the size of its mean, in seconds with little movement, or 0 if there are not two;
+    - over runs of a few seconds, the size of its mean as a share of its mean size;
+
+    and then the range of its size over all rows.
+    """
+    seconds = len(rows) // per_second
+    sizes, calm, runs = np.empty(seconds), np.empty(seconds), np.zeros((max(1, seconds // _RUN_S), 4))
+    calm_count, least, most = 0, np.inf, 0.0
+    for second in range(seconds):
+        x = y = z = total = squares = 0.0
+        for row in range(second * per_second, (second + 1) * per_second):
+            a, b, c = np.float64(rows[row, 0]), np.float64(rows[row, 1]), np.float64(rows[row, 2])
+            size = np.sqrt(a * a + b * b + c * c)
+            x, y, z, total, squares = x + a, y + b, z + c, total + size, squares + size * size
+            least, most = min(least, size), max(most, size)
+        sizes[second] = total / per_second
+        if x * x + y * y + z * z > 0.93 * squares * per_second:
+            calm[calm_count] = np.sqrt(x * x + y * y + z * z) / per_second
+            calm_count += 1
+        for at, value in enumerate((x, y, z, total)):
+            runs[min(second // _RUN_S, len(runs) - 1), at] += value
+    steadiness = np.empty(len(runs))
+    for at, run in enumerate(runs):
+        steadiness[at] = np.sqrt(run[0] ** 2 + run[1] ** 2 + run[2] ** 2) / (run[3] + 1e-30)
+    return _middle(sizes), _middle(calm[: calm_count if calm_count > 1 else 0]), _middle(steadiness), most - least

@@ -10,7 +10,12 @@ def _given(dimensions: int, kind: types.Type = types.float32) -> types.Type:
     return types.Array(kind, dimensions, "C", readonly=True)
 
 
-@njit(types.float64[:, ::1](_given(2), _given(2), _given(1, types.intp), _given(1, types.intp), types.intp), nogil=True, cache=True, fastmath=True)
+@njit(
+    types.float64[:, ::1](_given(2), _given(2), _given(1, types.intp), _given(1, types.intp), types.intp),
+    nogil=True,
+    cache=True,
+    fastmath=True,
+)
 def nearest(points: Array, landmarks: Array, chosen: Array, labels: Array, activities: int) -> Array:
     """Rows of squared distances: to the chosen centre, its nearest window, anything upright, anything turned over.
 

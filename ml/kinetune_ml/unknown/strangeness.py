@@ -52,7 +52,8 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
         "support_labels": labels.astype(np.intp),
         "allowance": _SPREAD_SHARE * np.log(shares @ offsets + _FLOOR),
         "motionless": np.minimum(
-            np.where(members, _kernel().variance(np.ascontiguousarray(windows, np.float32)), np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS
+            np.where(members, _kernel().variance(np.ascontiguousarray(windows, np.float32)), np.inf).min(axis=1) / 10,
+            is_motion * _MOTIONLESS,
         ),
     }
 
@@ -88,4 +89,8 @@ def outline_points(windows: Array, layout: Layout) -> Array:
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.
-    return 8 * np.hstack([mean, spread], dtype=np.float32) / (np.linalg.norm(mean, axis=1, keepdims=True).astype(np.float32) + 1e-6)
+    return (
+        8
+        * np.hstack([mean, spread], dtype=np.float32)
+        / (np.linalg.norm(mean, axis=1, keepdims=True).astype(np.float32) + 1e-6)
+    )
