@@ -9,11 +9,11 @@ from anyio.lowlevel import checkpoint
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kinetune_core.errors import Invalid, Problem, TooLarge, UnsupportedMedia
+from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable, UnsupportedMedia
 
 LIMIT_MB = "kinetune.body_limit_mb"
 _GZIP = 16 + zlib.MAX_WBITS
-_INFLATE_BYTES = 2**19
+_INFLATE_BYTES, _SMALL_BYTES = 2**19, 2**20
 
 
 class BadBody(HTTPException):
@@ -25,19 +25,26 @@ class BadBody(HTTPException):
 
 
 class BodyLimit:
+    """Large bodies also share a budget of twice the limit, since each is held in memory until its reply."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self.held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self.app(scope, _Body(scope, receive) if scope["type"] == "http" else receive, send)
+        body = _Body(self, scope, receive)
+        try:
+            await self.app(scope, body if scope["type"] == "http" else receive, send)
+        finally:
+            self.held_bytes -= body.held_bytes
 
 
 class _Body:
     """Refuses on the declared length before reading any, and else as soon as too much has come."""
 
-    def __init__(self, scope: Scope, receive: Receive) -> None:
-        self._scope, self._receive = scope, receive
-        self._received = self._inflated = 0
+    def __init__(self, shared: BodyLimit, scope: Scope, receive: Receive) -> None:
+        self._shared, self._scope, self._receive = shared, scope, receive
+        self._received = self._inflated = self.held_bytes = 0
         self._inflater: zlib._Decompress | None = None
         self._waiting, self._more = b"", True
 
@@ -49,7 +56,7 @@ class _Body:
             return self._inflate()
         message = await self._receive()
         self._received += len(message.get("body", b""))
-        self._require(self._received)
+        self._hold(self._received)
         if self._inflater is None or message["type"] != "http.request":
             return message
         self._waiting, self._more = message.get("body", b""), message.get("more_body", False)
@@ -78,8 +85,18 @@ class _Body:
         except zlib.error:
             raise BadBody(Invalid("unreadable", "The body is not gzip, or is cut short.")) from None
         self._inflated += len(body)
-        self._require(self._inflated)
+        self._hold(self._inflated)
         return {"type": "http.request", "body": body, "more_body": more}
+
+    def _hold(self, size: int) -> None:
+        self._require(size)
+        if size > max(_SMALL_BYTES, self.held_bytes):
+            self._shared.held_bytes += size - self.held_bytes
+            self.held_bytes = size
+            if self._shared.held_bytes > 2 * self._scope[LIMIT_MB] * 2**20:
+                raise BadBody(
+                    Unavailable("unavailable", "Too many large uploads are under way. Retry.", retry_after_s=5)
+                )
 
     def _require(self, size: int) -> None:
         if size > (limit_mb := self._scope.get(LIMIT_MB, 1)) * 2**20:

@@ -20,12 +20,14 @@ class Rates:
         self._rates = {"ops": settings.ops_rate, "clinician": settings.clinician_rate}
         self._otherwise = settings.device_rate
         #: For each token, the time up to which its requests have used its allowance.
-        self._spent_until: LRUCache[str | None, float] = LRUCache(100_000)
+        self._spent_until: LRUCache[object, float] = LRUCache(100_000)
 
     def admit(self, caller: Caller) -> None:
         rate, at = self._rates.get(caller.role, self._otherwise), monotonic()
-        spent_until = max(at, self._spent_until.get(caller.token_id, at))
+        # A person's devices share one allowance, or renewing a token would give a new one.
+        holder = caller.person.key if caller.person else caller.token_id
+        spent_until = max(at, self._spent_until.get(holder, at))
         if spent_until - at >= _BURST_S:
             detail = f"This token may send {rate:g} requests a second. Send fewer, larger ones."
             raise TooMany("rate_limited", detail, retry_after_s=ceil(spent_until - at - _BURST_S + 1e-3))
-        self._spent_until[caller.token_id] = spent_until + 1 / rate
+        self._spent_until[holder] = spent_until + 1 / rate

@@ -3,6 +3,7 @@
 import asyncio
 from contextvars import Context
 from dataclasses import dataclass
+from time import monotonic
 
 from sqlalchemy import exc
 from starlette.concurrency import run_in_threadpool
@@ -16,6 +17,8 @@ from kinetune_core.recordings.schemas import StoredRecording, Upload
 from kinetune_core.tokens.caller import Caller
 
 _SMALL_VALUES, _MOST_TOGETHER = 50_000, 200
+#: A commit that takes longer is waiting for someone's lock, so another writer starts beside it.
+_PATIENCE_S, _MOST_WRITERS = 0.25, 8
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class UploadWriter:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: list[_Waiting] = []
-        self._writing: asyncio.Task[None] | None = None
+        self._writers: set[asyncio.Task[None]] = set()
+        self._began_at = 0.0
 
     async def store(self, caller: Caller, ref: PersonRef, upload: Upload) -> StoredRecording:
         # A device's stream of its own sessions is audited as reads are: each recording is its own record.
@@ -41,13 +45,17 @@ class UploadWriter:
             await self._write([own])
         else:
             self._waiting.append(own)
-            if self._writing is None or self._writing.done():
-                self._writing = asyncio.create_task(self._write_waiting(), context=Context())
+            is_held_up = monotonic() - self._began_at > _PATIENCE_S and len(self._writers) < _MOST_WRITERS
+            if is_held_up or all(each.done() for each in self._writers):
+                self._began_at = monotonic()
+                self._writers.add(writer := asyncio.create_task(self._write_waiting(), context=Context()))
+                writer.add_done_callback(self._writers.discard)
         return await own.reply
 
     async def _write_waiting(self) -> None:
         while batch := self._waiting[:_MOST_TOGETHER]:
             del self._waiting[: len(batch)]
+            self._began_at = monotonic()
             await self._write(batch)
 
     async def _write(self, batch: list[_Waiting]) -> None:

@@ -1,9 +1,10 @@
 """Connections and transactions."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
+from threading import Timer
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
@@ -47,9 +48,15 @@ class Database:
 
     def scrub(self) -> None:
         """After deleting health data: `secure_delete` clears SQLite's file, but old pages linger in its WAL."""
-        if self.is_embedded:
-            with closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not self.is_embedded:
+            return
+        # Writers wait while this does, so it gives up soon on a long reader, and tries again later.
+        with closing(sqlite3.connect(self.engine.url.database or "", timeout=1)) as connection:
+            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            later = Timer(5, self.scrub)
+            later.daemon = True
+            later.start()
 
 
 def send_after_commit(db: Session, job_id: str, queue: str) -> None:
@@ -90,7 +97,7 @@ def _engine(settings: Settings) -> Engine:
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
 
     @event.listens_for(engine, "connect")
-    def configure(connection: SqliteConnection, _: object) -> None:
+    def configure(connection: sqlite3.Connection, _: object) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
 

@@ -163,6 +163,7 @@ def upgrade() -> None:
         sa.Column("session", sa.String(), nullable=True),
         sa.Column("started_at", TIME, nullable=True),
         sa.Column("date_status", sa.String(), nullable=False),
+        sa.Column("date_is_fixed", sa.Boolean(), nullable=False),
         sa.Column("received_at", TIME, nullable=False),
         sa.Column("duration_s", sa.Double(), nullable=False),
         sa.Column("windows", sa.Integer(), nullable=False),

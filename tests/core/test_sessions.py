@@ -42,12 +42,13 @@ def store(database):
         cohort = cohorts.create(db, CohortCreate(id="c", activities=["row"], sensor=SENSOR))
         people.create(db, cohort, PersonCreate(id="p"))
 
-    def store(clock, pieces):
+    def store(clock, pieces, late_s=lambda _: 0):
         session, times = f"s{next(serial)}", EVEN if clock == "a rate and a date" else JITTERY
         with database.write() as db:
             person = people.get(db, PersonRef("c", "p"), lock=True)
             for rows in pieces:
                 timestamps, started_at = CLOCKS[clock](times[rows])
+                started_at = started_at and started_at + timedelta(seconds=late_s(rows))
                 signal, hints = (
                     Signal.of(SAMPLES[rows], rate_hz=50, timestamps=timestamps),
                     Hints(started_at=started_at),
@@ -75,3 +76,17 @@ def test_any_splitting_ordering_and_repeating_of_chunks_stores_the_same_signal(s
     np.testing.assert_array_equal(joined.samples, SAMPLES)
     np.testing.assert_array_equal(joined.times_s, whole.times_s)
     assert joined.rate_hz == whole.rate_hz
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_chunks_dated_by_a_jittery_clock_lose_no_sample(store, seed):
+    rng = np.random.default_rng(seed)
+    pieces = [slice(at, at + 100) for at in rng.permutation(range(0, 800, 100)).tolist()]
+    joined, _ = store("a rate and a date", pieces, lambda _: rng.uniform(-0.1, 0.1))
+    np.testing.assert_array_equal(joined.samples, SAMPLES)
+
+
+def test_a_clock_that_stood_still_while_the_phone_slept_leaves_one_more_gap(store):
+    pieces = [slice(at, at + 100) for at in range(0, 800, 100)]
+    _, facts = store("since the phone started", pieces, lambda rows: 5 * (rows.start >= 700))
+    assert [round(gap["end_s"] - gap["start_s"]) for gap in facts["gaps"]] == [3, 5]

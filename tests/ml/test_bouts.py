@@ -14,10 +14,13 @@ def hold(seconds, rng):
     return PLANK + rng.normal(0, 0.012, (seconds * RATE_HZ, 3))
 
 
+def enrolled(**more):
+    return ml.train(ml.Population.from_signals({}, LAYOUT)).personalise({each: shown(each) for each in GYM} | more)
+
+
 @pytest.fixture(scope="module")
 def personal():
-    support = {each: shown(each) for each in GYM} | {"plank": hold(13, np.random.default_rng(0))}
-    return ml.train(ml.Population.from_signals({}, LAYOUT)).personalise(support)
+    return enrolled()
 
 
 def test_19_in_20_sets_are_counted_to_within_one_through_pauses_and_slowing():
@@ -40,8 +43,9 @@ def test_sets_are_found_among_rest_and_other_movement(personal):
     assert session.unknown
 
 
-def test_a_hold_has_a_duration_and_no_count(personal):
+def test_a_hold_has_a_duration_and_no_count():
     rng = np.random.default_rng(0)
+    personal = enrolled(plank=hold(13, rng))
     [bout] = ml.analyse(
         personal, np.concatenate([rest(10, [1, 0, 0], rng), hold(30, rng), rest(9, [1, 0, 0], rng)])
     ).bouts

@@ -1,20 +1,25 @@
 """Backing up, restoring, moving between databases, and replaying removals."""
 
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from starlette.testclient import TestClient
+import httpx
 
-from kinetune_api.app import create_app
-from kinetune_core.settings import Settings
 from tests.support.clinic import Clinic, signal
-from tests.support.servers import program
+from tests.support.deployments import Deployment, environment
+from tests.support.servers import eventually, free_port, program
 
 
 @contextmanager
-def served(url, token):
-    with TestClient(create_app(Settings(database_url=url)), headers={"Authorization": f"Bearer {token}"}) as http:
-        yield http
+def served(url, token, folder):
+    """An API alone, on another database. Nothing answers at its broker's address."""
+    restored = Deployment(
+        folder, environment(KINETUNE_DATABASE_URL=url, KINETUNE_BROKER_URL=f"redis://127.0.0.1:{free_port()}")
+    )
+    with ExitStack() as stack:
+        restored.start(stack, "api", ["kinetune", "serve", "--port", str(restored.port)])
+        eventually(restored.is_ready)
+        yield stack.enter_context(httpx.Client(base_url=restored.url, headers={"Authorization": f"Bearer {token}"}))
 
 
 def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_removed(
@@ -38,7 +43,7 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
     replayed = deployment.kinetune("removals", "replay", deployment.log, KINETUNE_DATABASE_URL=restored)
     assert replayed.stdout == "People erased: 1. Tokens revoked: 1.\n"
     assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
-    with served(restored, deployment.token) as http:
+    with served(restored, deployment.token, tmp_path) as http:
         assert http.post(f"{clinic.path(kept)}/predictions", json=signal("squat", 9, take=1)).json() == before
         assert http.get(clinic.path(erased)).status_code == 404
         assert http.get("/v1/cohorts", headers={"Authorization": f"Bearer {token['token']}"}).status_code == 401

@@ -162,7 +162,7 @@ def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(clie
     page.context.set_offline(True)
     record("Start", workout(("squat", 9), seed=1))
     press(page, "Stop")
-    expect(page.get_by_text("Session saved")).to_be_visible()
+    expect(page.get_by_role("button", name="Start")).to_be_visible()
     page.reload()
     expect(page.get_by_text("Saved on this phone")).to_be_visible()
     assert len(list(client.recordings(gym.id, person, purpose="session"))) == 1

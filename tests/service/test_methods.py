@@ -5,6 +5,7 @@ from tests.support.methods import QUICK_OPTIONS
 from tests.support.people import ACTIVITIES, SENSORS
 
 
+@pytest.mark.on("production")
 @pytest.mark.parametrize(
     ("method", "sensor"),
     [*((method, "accelerometer") for method in METHODS), ("matching", "two devices"), ("maml", "mat")],
@@ -30,12 +31,11 @@ def test_each_method_trains_enrols_predicts_and_analyses(client, method, sensor)
             assert [window["activity"] for window in reply["windows"]] == [activity] * 3
 
 
+@pytest.mark.on("embedded")
 def test_importing_twice_stores_each_recording_once(client, deployment):
+    command = ("import", "spar", "--cohort", "spar", "--url", deployment.url, "--token", deployment.token)
     for _ in range(2):
-        assert (
-            "70 recordings of 10 people"
-            in deployment.kinetune("import", "spar", "--cohort", "spar", "--gyroscope").stdout
-        )
+        assert "70 recordings of 10 people" in deployment.kinetune(*command, "--gyroscope").stdout
     assert len(list(client.recordings("spar", "7", purpose="training"))) == 7
     assert len(client.cohort("spar")["sensor"]["channels"]) == 6
-    assert "has the sensor" in deployment.kinetune("import", "spar", "--cohort", "spar", check=False).stderr
+    assert "has the sensor" in deployment.kinetune(*command, check=False).stderr

@@ -125,7 +125,9 @@ def test_overlapping_windows_join_into_the_session_that_one_upload_would_be(clie
 
 def test_a_session_key_used_again_for_other_samples_is_refused(http, person):
     path = f"{person}/recordings?purpose=session&session=monday"
-    assert [http.post(path, json=signal(each)).status_code for each in ("row", "row", "squat")] == [201, 201, 409]
+    for seconds in (5, 0.5):
+        replies = [http.post(f"{path}{seconds}", json=signal(each, seconds)) for each in ("row", "row", "squat")]
+        assert [each.status_code for each in replies] == [201, 201, 409]
 
 
 def test_a_retry_does_not_bring_back_a_deleted_recording(http, person):

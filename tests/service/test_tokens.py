@@ -22,14 +22,15 @@ def test_a_token_expires(client, http):
     eventually(lambda: http.get("/v1/cohorts", headers=as_(token)).json().get("code") == "expired_token")
 
 
-def test_only_a_tokens_latest_renewal_works_and_it_is_revoked_with_it(client, gym, http):
+def test_only_a_tokens_latest_renewal_works_and_revoking_one_ends_the_whole_line(client, gym, http):
     path = gym.path(person := gym.admit())
     first = client.create_token("device", cohort=gym.id, person=person, platform="ios", expires_in_s=10**7)
     lost, second = (http.post("/v1/tokens/renewals", headers=as_(first)).json() for _ in range(2))
     assert (second["person"], second["platform"], second["expires_at"] > first["expires_at"]) == (person, "ios", True)
     assert [http.get(path, headers=as_(each)).status_code for each in (first, lost, second)] == [200, 401, 200]
-    http.delete(f"/v1/tokens/{first['id']}")
-    assert http.get(path, headers=as_(second)).status_code == 401
+    third = http.post("/v1/tokens/renewals", headers=as_(second)).json()
+    http.delete(f"/v1/tokens/{second['id']}")
+    assert [http.get(path, headers=as_(each)).status_code for each in (first, second, third)] == [401] * 3
 
 
 @pytest.mark.on("embedded")
@@ -66,7 +67,7 @@ def test_signing_in_needs_https_and_the_consoles_own_page(deployment, browser):
         return browser.post("/v1/sign-in", json={"token": deployment.token}, headers=headers)
 
     assert "secure" in sign_in(Origin="https://clinic.example").headers["Set-Cookie"].lower()
-    assert sign_in(Origin="http://clinic.example").json()["code"] == "needs_https"
+    assert {sign_in(Origin=each).json()["code"] for each in ("http://clinic.example", "http://[")} == {"needs_https"}
     assert sign_in(**{"Sec-Fetch-Site": "cross-site"}).status_code == 403
 
 

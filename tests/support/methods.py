@@ -2,7 +2,6 @@
 
 QUICK_OPTIONS = {
     "proto": {"epochs": 4, "tasks_per_epoch": 10},
-    "fused": {"epochs": 1},
     "maml": {"hidden": 64, "epochs": 10, "tasks_per_epoch": 4},
     "relation": {"epochs": 40, "queries": 3},
     "matching": {"hidden": 400, "epochs": 3, "tasks_per_epoch": 8},

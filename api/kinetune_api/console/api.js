@@ -20,7 +20,8 @@ export function query(values) {
 export async function call(method, url, body, headers = {}) {
   const isFile = body instanceof Blob;
   const sent = { ...credentials, ...headers, "Content-Type": isFile ? "text/csv" : "application/json" };
-  const reply = await fetch(url, { method, headers: sent, body: isFile ? body : JSON.stringify(body) }).catch(() => {
+  const signal = isFile ? null : AbortSignal.timeout(60000);
+  const reply = await fetch(url, { method, headers: sent, body: isFile ? body : JSON.stringify(body), signal }).catch(() => {
     throw new Refusal(0, { code: "offline", detail: "Kinetune cannot be reached. Check the connection, and try again." });
   });
   if (reply.ok) return reply.status === 204 ? null : reply.json();

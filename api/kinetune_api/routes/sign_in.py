@@ -1,6 +1,6 @@
 """Signing in to the console. Its cookie then stands for a token on every route."""
 
-from urllib.parse import urlsplit
+import re
 
 from fastapi import APIRouter, Request, Response
 
@@ -12,7 +12,7 @@ from kinetune_core.tokens.schemas import SignedIn, SignIn
 
 router = APIRouter(prefix="/sign-in", tags=["console"])
 
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_THIS_MACHINE = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 @router.post("", status_code=201)
@@ -20,12 +20,13 @@ def sign_in(service: Using, request: Request, response: Response, body: SignIn) 
     if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise Forbidden("forbidden", "Sign in from the console itself.")
     # Behind a proxy, only the browser knows whether the page came over HTTPS.
-    page = urlsplit(request.headers.get("origin", str(request.base_url)))
-    if page.scheme != "https" and page.hostname not in _THIS_MACHINE:
+    origin = request.headers.get("origin") or f"http://{request.headers.get('host')}"
+    is_secure = origin.startswith("https://")
+    if not is_secure and not _THIS_MACHINE.fullmatch(origin):
         raise Forbidden("needs_https", "From another machine, the console needs HTTPS. See the operations page.")
     with service.database.write() as db:
         made = tokens.sign_in(db, body.token)
-    response.set_cookie(COOKIE, made.token, path="/v1", httponly=True, samesite="strict", secure=page.scheme == "https")
+    response.set_cookie(COOKIE, made.token, path="/v1", httponly=True, samesite="strict", secure=is_secure)
     return SignedIn(role=made.role, owner=made.owner, csrf_token=csrf_token(made.token))
 
 

@@ -36,9 +36,7 @@ def revoke_token(service: Using, caller: Staff, token: PathId) -> None:
 def renew_token(service: Using, caller: Anyone) -> NewToken:
     """Replace the token that this request carries. The old one works for a day more, at most."""
     with service.database.write() as db:
-        renewed = tokens.renew(db, caller)
-    service.callers.forget()
-    return renewed
+        return tokens.renew(db, caller)
 
 
 @router.post("/cohorts/{cohort}/people/{person}/pairings", status_code=201)

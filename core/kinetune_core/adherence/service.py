@@ -18,7 +18,7 @@ from kinetune_core.adherence.schemas import (
 from kinetune_core.errors import Invalid
 from kinetune_core.prescriptions.schemas import PrescriptionView
 from kinetune_core.recordings.schemas import SetDone, Summary
-from kinetune_core.tables import Person, Prescription, Recording
+from kinetune_core.tables import Job, Person, Prescription, Recording
 from kinetune_ml.signals import MAX_SPAN_S
 
 MOST_DAYS = 1100
@@ -80,19 +80,21 @@ def share_done(prescribed_and_done: Iterable[tuple[int, int]]) -> float | None:
 def _logged(db: Session, person: Person, start: date, end: date) -> dict[date, _Logged]:
     zone = person.zone
     after, before = (datetime.combine(day, time(), zone) for day in (start, end + DAY))
-    query = select(Recording.id, Recording.started_at, Recording.summary, Recording.windows).where(
+    failed = select(Job.key).where(Job.recording_key == Recording.key, Job.state == "failed").exists()
+    can_be_analysed = (Recording.windows > 0) & ~Recording.signal_removed & ~failed
+    query = select(Recording.id, Recording.started_at, Recording.summary, Recording.duration_s, can_be_analysed).where(
         Recording.person_key == person.key,
         Recording.started_at.between(after - timedelta(seconds=MAX_SPAN_S), before),
         Recording.purpose == "session",
     )
     logged: dict[date, _Logged] = defaultdict(_Logged)
-    for recording_id, started_at, stored, windows in db.execute(query.order_by(Recording.started_at)):
+    for recording_id, started_at, stored, duration_s, is_analysable in db.execute(query.order_by(Recording.started_at)):
         assert started_at
-        summary = Summary.model_validate(stored or {"sets": [], "unknown_s": 0})
+        summary = Summary.model_validate(stored or {"sets": [], "unknown_s": 0 if is_analysable else duration_s})
         first = logged[started_at.astimezone(zone).date()]
         first.recordings.append(recording_id)
         first.unknown_s += summary.unknown_s
-        first.is_pending |= stored is None and windows > 0
+        first.is_pending |= stored is None and is_analysable
         for done in summary.sets:
             own = logged[(started_at + timedelta(seconds=done.start_s)).astimezone(zone).date()]
             own.sets[done.activity].append(done)

@@ -17,6 +17,7 @@ from kinetune_core.people import service as people
 from kinetune_core.personal_models.work import build, build_for
 from kinetune_core.recordings import excerpts, warnings
 from kinetune_core.tables import Recording
+from kinetune_ml.reading.conventions import require_gravity
 
 
 def analyse(models: ModelCache, attempt: Attempt) -> Commit:
@@ -36,6 +37,9 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     with models.database.read() as db:
         recording = _recording(db, attempt)
         signal, first_s = recording.signal(), min(chunk.first_us for chunk in recording.chunks) / 1e6
+    if recording.session:
+        # Each of its chunks may have been too short to judge.
+        require_gravity(signal, built.model.model.layout.sensor)
     session = ml.analyse(built.model, signal)
     row = built.names() | {
         "job_key": attempt.job_key,

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.analyses import timeline
@@ -10,7 +10,7 @@ from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.recordings import excerpts, uploads
 from kinetune_core.recordings.schemas import StoredRecording, Upload
-from kinetune_core.tables import Correction, Person, Recording
+from kinetune_core.tables import Correction, Person, Receipt, Recording
 from kinetune_core.tokens.caller import Caller
 from kinetune_ml.reading import Hints, Reading
 
@@ -61,6 +61,7 @@ def add_to_support(
     started_at = session.started_at and session.started_at + timedelta(seconds=request.start_s)
     reading = Reading(signal, person.cohort.layout.sensor, Hints(started_at=started_at))
     key = f"{session.id} {request.model_dump_json()}"
+    db.execute(delete(Receipt).filter_by(person_key=person.key, idempotency_key=key, recording_key=None))
     return uploads.store(db, caller, person, Upload(reading, "support", request.activity, None, key, key))
 
 

@@ -38,7 +38,7 @@ def request_later(db: Session, kind: JobKind, pauses_s: dict[tuple[int, int, int
 
     One message is enough: a worker goes on to whatever else is due. The sweep sends what becomes due later.
     """
-    rows = [
+    rows: list[dict[str, Any]] = [
         _row(kind, *keys, {}) | {"sent_at": now() + timedelta(seconds=pause_s)} for keys, pause_s in pauses_s.items()
     ]
     if rows:

@@ -20,7 +20,7 @@ MOST_GAPS = 20_000
 #: A long upload is stored in pieces, so that part of it can be read alone.
 _CHUNK_VALUES = 2**18
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
-_JITTER_S = 0.5
+_JITTER_S, _CLOCKS_AGREE_S = 0.5, 2
 
 
 def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
@@ -44,7 +44,10 @@ def offset_s(recording: Recording, date_s: float | None, clock_s: float) -> floa
     if date_s is None or recording.anchor_date_s is None:
         return by_clock
     by_date = date_s - recording.anchor_date_s
-    return by_clock if abs(by_date - by_clock) < abs(by_date) / 2 else by_date + by_clock
+    if abs(by_date - by_clock) < min(abs(by_date) / 2, _CLOCKS_AGREE_S):
+        return by_clock
+    # If both have advanced, but not together, the clock stood still while the phone slept.
+    return by_date + by_clock if min(abs(by_date), abs(by_clock)) < _JITTER_S else by_date
 
 
 def add(db: Session, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> list[Chunk]:
@@ -57,8 +60,7 @@ def add(db: Session, recording: Recording, signal: Signal, after_s: float, layou
         times_us = round(after_s * 1e6) + signal.times_s * 1e6
     samples, times_us = signal.samples, np.rint(times_us).astype(np.int64)
     if recording.sample_count:
-        is_new = _is_new(db, recording, samples, times_us)
-        samples, times_us = samples[is_new], times_us[is_new]
+        samples, times_us = _new_rows(db, recording, samples, times_us)
     if not len(samples):
         return []
     recording.is_even = is_even
@@ -71,37 +73,55 @@ def add(db: Session, recording: Recording, signal: Signal, after_s: float, layou
     ]
 
 
-def _is_new(db: Session, recording: Recording, samples: Array, times_us: Array) -> Array:
-    """A sample is known if one has its time, or has its values and nearly its time."""
+def _new_rows(db: Session, recording: Recording, samples: Array, times_us: Array) -> tuple[Array, Array]:
+    """The samples that the recording lacks, and their times. One is known if it has a known one's values and place."""
     near_us = 2e5 / recording.rate_hz
     firsts_us, lasts_us = recording.stretches_us.T
     if not ((lasts_us >= times_us[0] - near_us) & (firsts_us <= times_us[-1] + near_us)).any():
-        return np.ones(len(samples), bool)
+        return samples, times_us
     db.flush()
     overlapping = select(Chunk).where(
         Chunk.recording_key == recording.key,
-        Chunk.last_us >= int(times_us[0] - near_us),
-        Chunk.first_us <= int(times_us[-1] + near_us),
+        Chunk.last_us >= int(times_us[0] - 2e6 * _JITTER_S),
+        Chunk.first_us <= int(times_us[-1] + 2e6 * _JITTER_S),
     )
-    if not (chunks := list(db.scalars(overlapping))):
-        return np.ones(len(samples), bool)
-    known, known_us = joined(chunks)
+    known, known_us = joined(list(db.scalars(overlapping.order_by(Chunk.first_us))))
     nearest = np.searchsorted((known_us[1:] + known_us[:-1]) / 2, times_us)
     apart_us = np.abs(known_us[nearest] - times_us)
     is_equal = (np.abs(known[nearest] - samples) < 1e-4).all(axis=1)
     is_covered = apart_us <= 3 * near_us
     differing = is_covered & ~is_equal
-    if differing.sum() > max(2, is_covered.sum() / 2):
+    is_new = ~(is_equal & (apart_us <= near_us))
+    if differing.sum() > max(2, is_covered.sum() / 2) or (differing & (recording.is_even | (apart_us == 0))).any():
         # Dates that jitter shift a chunk against the one that it overlaps, so its rows are looked for anywhere in that.
         is_found = np.isin(_fingerprints(samples), _fingerprints(known))
-        if differing.sum() > _JITTER_S * recording.rate_hz and is_found[is_covered].mean() < 0.5:
-            raise Conflict(
-                "session_conflict",
-                "The session has other samples at these times. Give each chunk its own started_at, or timestamps "
-                "that run on through the session, and each session a key of its own.",
-            )
-        return (apart_us > 0) & ~(is_covered & is_found)
-    return (apart_us > 0) & ~(is_equal & (apart_us <= near_us))
+        if is_found[is_covered].mean() >= 0.5:
+            is_new = ~is_found
+        if is_new.any():
+            return samples[is_new], _moved_aside(times_us[is_new], known_us, 1e6 / recording.rate_hz)
+    return samples[is_new], times_us[is_new]
+
+
+def _moved_aside(times_us: Array, known_us: Array, period_us: float) -> Array:
+    """New samples whose edges overlap known ones by jitter alone are moved, or squeezed, into the room between."""
+    first_us, last_us = times_us[[0, -1]].tolist()
+    after = np.searchsorted(known_us, (first_us + last_us) / 2)
+    from_us = known_us[after - 1] + period_us if after else -np.inf
+    until_us = known_us[after] - period_us if after < len(known_us) else np.inf
+    span_us = min(last_us - first_us, until_us - from_us)
+    # A chunk may be moved by the jitter of its own date and of its neighbour's, but never past its own middle.
+    if (
+        max(from_us - first_us, last_us - until_us) > min(2e6 * _JITTER_S, (last_us - first_us) / 2 + period_us)
+        or span_us < (last_us - first_us) / 2
+        or span_us < 0
+    ):
+        raise Conflict(
+            "session_conflict",
+            "The session has other samples at these times. Give each chunk its own started_at, or timestamps "
+            "that run on through the session, and each session a key of its own.",
+        )
+    start_us = min(max(first_us, from_us), until_us - span_us)
+    return np.rint(start_us + (times_us - first_us) * (span_us / max(1, last_us - first_us))).astype(np.int64)
 
 
 def _fingerprints(rows: Array) -> Array:

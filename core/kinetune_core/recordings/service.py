@@ -40,7 +40,7 @@ def update(db: Session, person: Person, recording: Recording, request: Recording
         started_at, status = dating.judged((request.started_at,), person.time_zone)
         if status != "known":
             raise Invalid("invalid_request", "started_at must be after 2010, and not in the future.")
-        recording.started_at, recording.date_status = started_at, status
+        recording.started_at, recording.date_status, recording.date_is_fixed = started_at, status, True
         standing.refresh(db, person)
     return recording
 

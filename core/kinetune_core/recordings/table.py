@@ -70,6 +70,8 @@ class Recording(Base):
     session: Mapped[str | None]
     started_at: Mapped[datetime | None]
     date_status: Mapped[str]
+    #: A clinician gave the date, so later chunks leave it alone.
+    date_is_fixed: Mapped[bool] = mapped_column(default=False)
     received_at: Mapped[Created]
     duration_s: Mapped[float]
     windows: Mapped[int]

@@ -103,7 +103,7 @@ def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None)
         raise too_short(recording.duration_s, layout)
     started_at, status = dating.judged(dates, person.time_zone)
     is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)
-    if is_earliest or recording.date_status == "missing":
+    if chunks and not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
         recording.started_at, recording.date_status = started_at, status
     if chunks:
         recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})

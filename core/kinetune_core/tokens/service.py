@@ -66,6 +66,8 @@ def pair(db: Session, code: str, platform: str | None) -> NewToken:
 
 def sign_in(db: Session, secret: str) -> NewToken:
     """Exchange a staff token or code for a cookie's secret, which ends when that token does."""
+    # Locked, so that a revocation at the same moment finds this sign-in.
+    db.execute(select(Token.key).filter_by(digest=digest_of(secret)).with_for_update())
     token = _valid(db, digest_of(secret), "bearer", "code")
     Caller(token.role).require_staff()
     expires_at = now() + SIGN_IN_LIFETIME
@@ -100,9 +102,12 @@ def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
 
 
 def revoke(db: Session, caller: Caller, token_id: str) -> list[str]:
-    if db.scalar(_managed_by(caller).where(Token.id == token_id)) is None:
+    if (token := db.scalar(_managed_by(caller).where(Token.id == token_id))) is None:
         raise NotFound("not_found", f"There is no token {token_id!r} among those that you manage.")
-    return revoke_with_successors(db, [token_id])
+    # A token that it renewed may still be in its grace, and could be renewed again.
+    while token.kind == "bearer" and token.parent_key:
+        token = db.get_one(Token, token.parent_key)
+    return revoke_with_successors(db, [token.id])
 
 
 def revoke_with_successors(db: Session, token_ids: list[str]) -> list[str]:

@@ -12,7 +12,6 @@ from kinetune_ml.methods.contract import Model
 METHODS = {
     "ridge": "kinetune_ml.methods.ridge:Ridge",
     "proto": "kinetune_ml.methods.proto:Proto",
-    "fused": "kinetune_ml.methods.fused:Fused",
     "maml": "kinetune_ml.methods.maml:Maml",
     "relation": "kinetune_ml.methods.relation:Relation",
     "matching": "kinetune_ml.methods.matching:Matching",

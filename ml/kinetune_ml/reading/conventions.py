@@ -6,7 +6,7 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import AxisGroup, MotionSensor
+from kinetune_ml.layout import AxisGroup, MotionSensor, Sensor
 from kinetune_ml.reading.gravity import PER_STORED_UNIT, STANDARD_GRAVITY, Gravity
 from kinetune_ml.reading.hints import Platform
 from kinetune_ml.reading.reading import Reading
@@ -27,6 +27,8 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
     if not isinstance(sensor, MotionSensor):
         require_fit(signal, sensor)
         return reading
+    if signal.peak > sensor.largest_value * PER_STORED_UNIT["mg"]:
+        require_fit(signal, sensor)
     stated = reading.units or (None,) * len(sensor.groups)
     units: list[str] = []
     divisors: list[float] = []
@@ -64,6 +66,13 @@ def _accelerometer_unit(rows: Array, rate_hz: float, declared: str | None) -> st
     return apparent
 
 
+def require_gravity(signal: Signal, sensor: Sensor) -> None:
+    """Refuse a converted signal that a reading of the whole would have refused."""
+    for group in sensor.groups if isinstance(sensor, MotionSensor) else ():
+        if not group.is_gyroscope:
+            _accelerometer_unit(signal.samples[:, group.columns], signal.rate_hz, "g")
+
+
 def no_gravity() -> InputError:
     return InputError(
         "no_gravity",
@@ -84,6 +93,11 @@ def _gyroscope_unit(signal: Signal, group: AxisGroup, sensor: MotionSensor) -> s
     """Degrees, if as radians it would be impossibly fast, or far faster than gravity is seen to turn."""
     rates = signal.samples[:, group.columns]
     if np.quantile(_sizes(rates), 0.95) > _FASTEST_TURN:
+        if signal.duration_s < 1:
+            # Its session's slower chunks would be taken for radians.
+            raise InputError(
+                "wrong_units", "The gyroscope seems to be in deg/s. With chunks this short, give gyro_units."
+            )
         return "deg/s"
     beside = [each for each in sensor.groups if each.placement == group.placement and not each.is_gyroscope]
     block = max(1, round(signal.rate_hz / 4))

@@ -73,9 +73,13 @@ def analyse(personal: PersonalModel, signal: Signal | ArrayLike) -> Session:
         rows = slice(*np.searchsorted(predictions.start_s, [at_s, at_s + len(stretch.samples) / layout.sensor.rate_hz]))
         leads = _leads(predictions, rows, at_s)
         found = _bouts([*leads, *_short_leads(personal, stretch, movement, leads)], movement, layout.window_s)
-        bouts += [replace(each, start_s=each.start_s + at_s, end_s=each.end_s + at_s) for each in found]
+        bouts += [replace(each, start_s=_at(at_s, each.start_s), end_s=_at(at_s, each.end_s)) for each in found]
         unknown += [(start_s + at_s, end_s + at_s) for start_s, end_s in _unknown(movement, found)]
     return Session(predictions, bouts, unknown)
+
+
+def _at(start_s: float, later_s: float) -> float:
+    return round(float(start_s + later_s), 2)
 
 
 def count_cycles(signal: Signal, layout: Layout) -> int | None:

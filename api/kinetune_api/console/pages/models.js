@@ -3,7 +3,7 @@ import { button, card, choice, dialog, empty, fill, h, note, table, tag } from "
 import { moment, percent } from "../words.js";
 import { cohortPath, heading } from "./frame.js";
 
-const METHODS = [["", "The default for this sensor"], "ridge", "fused", "proto", "maml", "relation", "matching", "dtw", "supervised", "features"];
+const METHODS = [["", "The default for this sensor"], "ridge", "proto", "maml", "relation", "matching", "dtw", "supervised", "features"];
 const PROMOTIONS = [["if_better", "If it beats the live version"], ["always", "Always"], ["never", "Never"]];
 const TONES = { succeeded: "good", failed: "bad", running: "warn" };
 const isActive = (job) => ["queued", "running"].includes(job.state);

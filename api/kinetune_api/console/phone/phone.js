@@ -31,7 +31,7 @@ async function start() {
   credentials.Authorization = `Bearer ${pairing.token}`;
   url = path`/cohorts/${pairing.cohort}/people/${pairing.person}`;
   queue = new Queue(url);
-  queue.addEventListener("waiting", ({ detail }) => fill(sending, detail && note("Saved on this phone. It will be sent when there is a connection.")));
+  queue.addEventListener("waiting", ({ detail }) => fill(sending, detail && note("Saved on this phone. It will be sent as soon as it can be.")));
   queue.addEventListener("refused", ({ detail }) => notify(`A recording could not be used. ${detail.message}`, "bad"));
   // What was stored is analysed a moment later.
   queue.addEventListener("stored", refreshSoon);
@@ -39,6 +39,7 @@ async function start() {
   setInterval(() => (sending.firstChild && !isRecording ? refresh() : queue.send()), 15000);
   navigator.serviceWorker?.register("offline.js");
   navigator.storage?.persist?.();
+  if (recall("plan")) home(recall("plan"));
   await refresh();
 }
 
@@ -52,12 +53,12 @@ function refreshSoon() {
 }
 
 async function refresh() {
-  await queue.send();
+  queue.send();
   try {
     const [cohort, person, enrolment, { days }] = await Promise.all([url.split("/people/")[0], url, `${url}/enrolment`, `${url}/adherence`].map((each) => get(each)));
     const plan = remember("plan", { cohort, person, enrolment, today: days.at(-1), fetchedOn: new Date().toDateString() });
     if (!isRecording) home(plan);
-    if (plan.today.status === "pending" || enrolment.state === "pending") refreshSoon();
+    if ((plan.today.status === "pending" && enrolment.state === "ready") || enrolment.state === "pending") refreshSoon();
   } catch (error) {
     if (error.status === 401) return unpaired("This phone is no longer paired. Anything not yet sent stays on it.");
     if (isRecording) return;

@@ -9,8 +9,10 @@ const opening = Object.assign(indexedDB.open("kinetune"), {
 });
 const database = done(opening);
 const uploads = async (mode) => (await database).transaction("uploads", mode).objectStore("uploads");
-/** After these, sending again may work. After any other refusal it never will. */
-const isPassing = ({ status }) => status === 0 || status === 401 || status === 408 || status === 429 || status >= 500;
+/** After these, nothing else will get through for now either. */
+const isOutage = ({ status, code }) => !code || status === 0 || status === 401 || status === 429 || status >= 500;
+/** Only the service's own word that a recording can never be used deletes it. */
+const isFinal = ({ status, code }) => status === 413 || status === 422 || ["recording_deleted", "signal_removed"].includes(code);
 
 export class Queue extends EventTarget {
   #sending = null;
@@ -33,16 +35,19 @@ export class Queue extends EventTarget {
 
   async #sendAll() {
     const tell = (name, detail) => this.dispatchEvent(new CustomEvent(name, { detail }));
+    let isWaiting = false;
     for (let after = 0, next; ([next] = await done((await uploads()).getAll(IDBKeyRange.lowerBound(after, true), 1))), next; after = next.number) {
       if (!next.url.startsWith(`${this.personUrl}/`)) continue;
       try {
         tell("stored", await call("POST", next.url, next.body, { "Idempotency-Key": next.key }));
       } catch (error) {
-        if (isPassing(error)) return void tell("waiting", true);
+        if (isOutage(error)) return void tell("waiting", true);
+        isWaiting ||= !isFinal(error);
+        if (!isFinal(error)) continue;
         tell("refused", error);
       }
       await done((await uploads("readwrite")).delete(next.number));
     }
-    tell("waiting", false);
+    tell("waiting", isWaiting);
   }
 }
