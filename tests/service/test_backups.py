@@ -41,7 +41,7 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
     client.request("DELETE", f"/v1/tokens/{token['id']}")
 
     replayed = deployment.kinetune("removals", "replay", deployment.log, KINETUNE_DATABASE_URL=restored)
-    assert replayed.stdout == "People erased: 1. Tokens revoked: 1.\n"
+    assert replayed.stdout.endswith("People erased: 1. Tokens revoked: 1.\n")
     assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
     with served(restored, deployment.token, tmp_path) as http:
         assert http.post(f"{clinic.path(kept)}/predictions", json=signal("squat", 9, take=1)).json() == before

@@ -123,6 +123,14 @@ def test_overlapping_windows_join_into_the_session_that_one_upload_would_be(clie
     )
 
 
+def test_a_prediction_keeps_a_chunk_too_short_for_a_window_and_clocks_may_not_be_mixed(client, clinic, patient, http):
+    chunk = {"samples": SAMPLES[:50].tolist(), "timestamps": (exports.EPOCH_S + SECONDS[:50]).tolist()}
+    path = f"{clinic.path(patient)}/predictions?session=short"
+    assert http.post(path, json=chunk).json()["windows"] == []
+    assert http.post(path, json=chunk | {"timestamps": SECONDS[50:100].tolist()}).json()["code"] == "session_conflict"
+    assert [each["duration_s"] for each in client.recordings(clinic.id, patient, session="short")] == [1]
+
+
 def test_a_session_key_used_again_for_other_samples_is_refused(http, person):
     path = f"{person}/recordings?purpose=session&session=monday"
     for seconds in (5, 0.5):

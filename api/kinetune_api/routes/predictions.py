@@ -14,6 +14,7 @@ from kinetune_core.personal_models import service as personal_models
 from kinetune_core.personal_models.schemas import ExplanationView, PredictionView, window_results
 from kinetune_core.recordings import uploads, warnings
 from kinetune_core.recordings.schemas import Upload
+from kinetune_ml import InputError
 
 router = APIRouter(tags=["predictions"])
 
@@ -44,15 +45,22 @@ async def predict(
     reading = await signal_body.read(service, caller, body, personal.model.layout)
 
     def classify() -> dict[str, Any]:
-        predictions = personal.predict(reading.signal)
+        try:
+            predictions = personal.predict(reading.signal)
+            windows, doubts = window_results(predictions), warnings.of_predictions(predictions)
+        except InputError as error:
+            # A session's chunk is kept, however short.
+            if error.code != "too_short" or not query.session:
+                raise
+            windows, doubts = [], []
         reply = {
             "model_version": serving.version,
             "support_revision": serving.support_revision,
-            "windows": (windows := window_results(predictions)),
+            "windows": windows,
             "understood": uploads.understood(reading),
-            "warnings": warnings.described(warnings.of_reading(reading) + warnings.of_predictions(predictions)),
+            "warnings": warnings.described(warnings.of_reading(reading) + doubts),
         }
-        if query.explain:
+        if query.explain and windows:
             if len(windows) > _MOST_EXPLAINED:
                 raise TooLarge("too_long", f"At most {_MOST_EXPLAINED} windows are explained at once. Send less.")
             # A population template is other patients' data.

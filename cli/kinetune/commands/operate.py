@@ -123,5 +123,7 @@ def replay_removals(
     from kinetune.database import open_database
     from kinetune_core.removals.service import replay
 
-    done = replay(open_database(), (line for file in files for line in file))
+    database = open_database()
+    done = replay(database, (line for file in files for line in file))
+    typer.echo(f"Removals found in the files: {done['read']}. Database: {database.engine.url.database}.")
     typer.echo(f"People erased: {done['erased']}. Tokens revoked: {done['revoked']}.")

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 PersonId = Annotated[str, typer.Option("--person", metavar="ID")]
 RateHz = Annotated[float | None, typer.Option(help="For a file without times.")]
-Units = Annotated[str | None, typer.Option(help="g or m/s2. By default, told from gravity.")]
+Units = Annotated[str | None, typer.Option(help="g, m/s2 or mg. The first two are told from gravity.")]
 Platform = Annotated[Literal["android", "ios"] | None, typer.Option(help="Whose sign gravity has in the file.")]
 Columns = Annotated[str | None, typer.Option(help="The time and the channels, by name or number: time,x,y,z.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the service's reply.")]

@@ -35,13 +35,17 @@ def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
         )
 
 
-def offset_s(recording: Recording, date_s: float | None, clock_s: float) -> float:
+def offset_s(recording: Recording, date_s: float | None, clock_s: float | None) -> float:
     """How long after the recording's anchor a chunk begins.
 
     Apps date each chunk and restart its clock, or date the session and let the clock run, or let both advance.
     """
-    by_clock = clock_s - recording.anchor_clock_s
+    by_clock = (clock_s or 0) - (recording.anchor_clock_s or 0)
     if date_s is None or recording.anchor_date_s is None:
+        if clock_s is None or recording.anchor_clock_s is None:
+            raise Conflict(
+                "session_conflict", "Some of the session's chunks are timed since 1970, and some have no date."
+            )
         return by_clock
     by_date = date_s - recording.anchor_date_s
     if abs(by_date - by_clock) < min(abs(by_date) / 2, _CLOCKS_AGREE_S):

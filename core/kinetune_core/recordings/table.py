@@ -84,7 +84,8 @@ class Recording(Base):
     is_even: Mapped[bool]
     #: The date, in seconds since 1970, and the device's clock that the chunk to arrive first came with.
     anchor_date_s: Mapped[float | None]
-    anchor_clock_s: Mapped[float]
+    #: `None` if its clock was the date itself.
+    anchor_clock_s: Mapped[float | None]
     #: Little-endian int64: the first and last time of each stretch between gaps.
     packed_stretches: Mapped[bytes]
     #: A `Summary` of the session with its corrections, once there is an analysis or a correction.

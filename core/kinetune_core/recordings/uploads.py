@@ -89,10 +89,11 @@ def understood(reading: Reading) -> dict[str, Any]:
 def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None) -> tuple[Recording, bool]:
     """The recording that an upload begins or joins, and whether that gained any samples."""
     reading, layout = upload.reading, person.cohort.layout
-    dates, clock_s = dating.claimed(reading), reading.signal.clock_s
+    dates = dating.claimed(reading)
     date_s = dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None
-    if from_epoch(clock_s):
-        date_s, clock_s = clock_s, 0
+    clock_s: float | None = reading.signal.clock_s
+    if from_epoch(reading.signal.clock_s):
+        date_s, clock_s = clock_s, None
 
     recording = earlier or _empty(person, upload, date_s, clock_s)
     recording.require_signal()
@@ -112,7 +113,7 @@ def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None)
     return recording, bool(chunks)
 
 
-def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float) -> Recording:
+def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float | None) -> Recording:
     recording = Recording(
         person_key=person.key,
         purpose=upload.purpose,

@@ -29,8 +29,9 @@ def erase(db: Session, ref: PersonRef) -> None:
 
 def replay(database: Database, lines: Iterable[str]) -> Counter[str]:
     """Do again what a ledger or a log says was removed, and count what was still there."""
-    done: Counter[str] = Counter()
-    for removal, subject in dict.fromkeys(found for line in lines for found in _LINE.findall(line)):
+    removals = dict.fromkeys(found for line in lines for found in _LINE.findall(line))
+    done = Counter(read=len(removals))
+    for removal, subject in removals:
         with database.write() as db:
             if removal == "revoked":
                 done[removal] += len(tokens.revoke_with_successors(db, [subject]))

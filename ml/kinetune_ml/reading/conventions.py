@@ -24,6 +24,11 @@ _CLIP_RUN, _LEAST_RANGE_G = 3, 1.9
 def settled(reading: Reading, platform: Platform | None) -> Reading:
     """Convert a reading, and refuse one that is not what it is said to be."""
     signal, sensor, hints = reading.signal, reading.sensor, reading.hints
+    if len(signal.samples) == 1:
+        reading = replace(
+            reading,
+            signal=(signal := replace(signal, rate_hz=signal.rate_hz if signal.timestamps is None else sensor.rate_hz)),
+        )
     if not isinstance(sensor, MotionSensor):
         require_fit(signal, sensor)
         return reading
@@ -35,6 +40,10 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
     for group, in_file in zip(sensor.groups, stated, strict=True):
         if group.is_gyroscope:
             unit = hints.gyro_units or in_file or _gyroscope_unit(signal, group, sensor)
+            if unit == "rad/s" and signal.duration_s > 1 and _is_too_fast(signal.samples[:, group.columns], 2):
+                raise InputError(
+                    "wrong_units", "The gyroscope is declared as rad/s, but no limb turns that fast. Is it deg/s?"
+                )
         else:
             unit = _accelerometer_unit(signal.samples[:, group.columns], signal.rate_hz, hints.units or in_file)
         sign = -1 if platform == "ios" and not group.is_gyroscope else 1
@@ -92,7 +101,7 @@ def gravity_only() -> InputError:
 def _gyroscope_unit(signal: Signal, group: AxisGroup, sensor: MotionSensor) -> str:
     """Degrees, if as radians it would be impossibly fast, or far faster than gravity is seen to turn."""
     rates = signal.samples[:, group.columns]
-    if np.quantile(_sizes(rates), 0.95) > _FASTEST_TURN:
+    if _is_too_fast(rates, 1):
         if signal.duration_s < 1:
             # Its session's slower chunks would be taken for radians.
             raise InputError(
@@ -108,6 +117,10 @@ def _gyroscope_unit(signal: Signal, group: AxisGroup, sensor: MotionSensor) -> s
     seen = np.linalg.norm(np.diff(down, axis=0), axis=1).mean() * signal.rate_hz / block
     claimed = np.linalg.norm(np.cross(_block_means(rates, block), down), axis=1).mean()
     return "deg/s" if claimed > 12 * seen + 0.2 else "rad/s"
+
+
+def _is_too_fast(rates: Array, margin: float) -> bool:
+    return bool(20 * np.count_nonzero((sizes := _sizes(rates)) > margin * _FASTEST_TURN) > len(sizes))
 
 
 def _is_clipped(signal: Signal) -> bool:

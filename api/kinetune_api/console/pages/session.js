@@ -22,7 +22,7 @@ export async function sessionPage({ redraw, redrawIn }, cohortId, personId, id) 
     get(`${url}/analysis`, { windows: false }),
     getAll(`${url}/corrections`),
   ]);
-  if (analysis.state === "pending") redrawIn(1);
+  if (analysis.state === "pending") redrawIn(analysis.detail.includes("enrolled") ? 30 : 1);
   const correct = (stretch) => correctionDialog(url, cohort, stretch, redraw);
   const spans = [...analysis.unknown, ...analysis.bouts.map((each) => ({ ...each, text: `${each.activity}${each.repetitions === null ? "" : ` × ${each.repetitions}`}` }))];
   const plot = new Plot(url, session.duration_s, spans, correct);
@@ -42,7 +42,7 @@ export async function sessionPage({ redraw, redrawIn }, cohortId, personId, id) 
     ];
   });
   const unknown_s = analysis.unknown.reduce((total, each) => total + each.end_s - each.start_s, 0);
-  const whenEmpty = analysis.state === "pending" ? "Looking for sets…" : unknown_s ? "There was movement, but none of it was recognised." : "There was no exercise in this session.";
+  const whenEmpty = analysis.state === "pending" ? "No sets yet." : unknown_s ? "There was movement, but none of it was recognised." : "There was no exercise in this session.";
   const again = () => call("POST", `${url}/analysis`).then(redraw);
   const remove = () =>
     dialog("Delete this session?", h("p", "Its signal and its sets are deleted, and cannot be brought back."), "Delete", () =>
