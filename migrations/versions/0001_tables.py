@@ -173,7 +173,7 @@ def upgrade() -> None:
         sa.Column("rate_hz", sa.Double(), nullable=False),
         sa.Column("is_even", sa.Boolean(), nullable=False),
         sa.Column("anchor_date_s", sa.Double(), nullable=True),
-        sa.Column("anchor_clock_s", sa.Double(), nullable=False),
+        sa.Column("anchor_clock_s", sa.Double(), nullable=True),
         sa.Column("packed_stretches", sa.LargeBinary(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["person_key"], ["people.key"], name="fk_recordings_person_key", ondelete="CASCADE"),
