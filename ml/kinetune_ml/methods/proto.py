@@ -36,7 +36,7 @@ _SHIFT, _TURN, _ZOOM = 0.15, 0.1, 0.1
 class ProtoOptions(NeuralOptions, TaskOptions):
     shots: int = Field(default=3, ge=1, le=30)
     queries: int = Field(default=3, ge=1, le=100)
-    epochs: int = Field(default=40, ge=1, le=100_000)
+    epochs: int = Field(default=80, ge=1, le=100_000)
     tasks_per_epoch: int = Field(default=25, ge=1, le=10_000)
     learning_rate: float = Field(default=0.003, gt=0, le=1)
     patience: int = Field(default=0, ge=0)
