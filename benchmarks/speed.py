@@ -104,7 +104,11 @@ def sessions(stage):
 
     def analysed(body):
         url = f"{path_of('model')}/recordings"
-        stored = stage.http.post(f"{url}?purpose=session", content=body, headers={"Content-Type": "text/csv"}).raise_for_status().json()
+        stored = (
+            stage.http.post(f"{url}?purpose=session", content=body, headers={"Content-Type": "text/csv"})
+            .raise_for_status()
+            .json()
+        )
         while stage.http.get(f"{url}/{stored['id']}/analysis?windows=false").json()["state"] == "pending":
             time.sleep(0.03)
         ids.append(stored["id"])
