@@ -49,14 +49,16 @@ def test_only_a_better_candidate_replaces_live(client, deployment):
     first = clinic.train(options=useless)
     assert (first["promoted"], first["scores"]["basis"]) == (True, "reserved")
     assert client.request("GET", f"{clinic.path()}/models/1")["people"] == 45 - first["scores"]["people"]
-    assert clinic.train()["promoted"]
+    # This method learns from the population alone. On people so easy, support would make up for any training.
+    unpersonalised = {"method": "features", "options": {}}
+    assert clinic.train(**unpersonalised)["promoted"]
     assert not clinic.train(options=useless)["promoted"]
     assert client.cohort(clinic.id)["live_version"] == 2
 
     shuffle_training_labels(deployment, clinic.id)
-    assert not clinic.train()["promoted"]
+    assert not clinic.train(**unpersonalised)["promoted"]
     evidence = client.request("GET", f"{clinic.path()}/models/4")["promotion"]["evidence"]
-    assert (evidence["live_version"], evidence["candidate"] <= evidence["live"]) == (2, True)
+    assert (evidence["live_version"], evidence["candidate"] < evidence["live"]) == (2, True)
 
 
 def test_support_is_trained_on_only_with_consent(client):
