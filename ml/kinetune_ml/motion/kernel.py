@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit, types
 
 from kinetune_ml.arrays import Array
+from kinetune_ml.compiled import given
 
 DIRECTIONS, ACROSS, INVARIANT = 16, 8, 3
 SERIES = DIRECTIONS + ACROSS + INVARIANT
@@ -17,11 +18,7 @@ STATISTICS = 5
 _LEVEL_STEPS = 25
 
 
-def _given(kind: types.Type, dimensions: int) -> types.Type:
-    return types.Array(kind, dimensions, "C", readonly=True)
-
-
-_FILTER = types.float32[:, :, ::1](_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2))
+_FILTER = types.float32[:, :, ::1](given(types.float32, 3), given(types.intp, 1), given(types.float32, 2))
 
 
 @njit(_FILTER, nogil=True, cache=True, fastmath=True)
@@ -103,7 +100,7 @@ def _count_above(values: Array, level: float) -> np.float32:
     return np.float32(count)
 
 
-_SHARED = (_given(types.float32, 3), _given(types.intp, 1), _given(types.float32, 2), _given(types.intp, 2))
+_SHARED = (given(types.float32, 3), given(types.intp, 1), given(types.float32, 2), given(types.intp, 2))
 
 
 @njit(types.float32[:, :, ::1](*_SHARED), nogil=True, cache=True, fastmath=True)
@@ -139,7 +136,7 @@ def _level_shares(window: Array, directions: Array, levels: Array, shares: Array
 
 
 @njit(
-    types.float32[:, ::1](*_SHARED, *[_given(types.float32, each) for each in (2, 2, 1)]),
+    types.float32[:, ::1](*_SHARED, *[given(types.float32, each) for each in (2, 2, 1)]),
     nogil=True,
     cache=True,
     fastmath=True,
@@ -182,7 +179,7 @@ def features(
     return rows
 
 
-@njit(types.float32[:, :, ::1](*_SHARED[:3], _given(types.intp, 1)), nogil=True, cache=True, fastmath=True)
+@njit(types.float32[:, :, ::1](*_SHARED[:3], given(types.intp, 1)), nogil=True, cache=True, fastmath=True)
 def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
     """For each series, its mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
     steps = windows.shape[1]

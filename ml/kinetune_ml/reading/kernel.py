@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit, types
 
 from kinetune_ml.arrays import Array
+from kinetune_ml.compiled import given
 
 _RUN_S = 5
 
@@ -13,11 +14,7 @@ def _middle(values: Array) -> float:
     return np.sort(values)[len(values) // 2] if len(values) else 0.0
 
 
-@njit(
-    types.UniTuple(types.float64, 4)(types.Array(types.float32, 2, "A", readonly=True), types.intp),
-    nogil=True,
-    cache=True,
-)
+@njit(types.UniTuple(types.float64, 4)(given(types.float32, 2, "A"), types.intp), nogil=True, cache=True)
 def gravity_figures(rows: Array, per_second: int) -> tuple[float, float, float, float]:
     """Medians over the seconds, in the rows' own units:
 

@@ -7,19 +7,17 @@ run at half to twice its usual pace, or stand still. The count is the phase pass
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import fftconvolve, find_peaks
+from scipy.signal import find_peaks
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.sessions.kernel import follow_cycle
+from kinetune_ml.sessions.kernel import averaged, explained, follow_cycle, sampled
 
 SHORTEST_S, LONGEST_S = 0.4, 20
 _STEPS, _PHASES = 16, 32
-#: A step earns its own power, up to about the cycle's, less its squared distance from the cycle. Rest earns nothing.
-_WORST = 2.5
 #: Taken from each step: within the core, where a sloppy cycle still counts; outside it; and in another posture.
 _TOLL, _TOLL_OUTSIDE, _POSTURE_TOLL = -0.22, 0.5, 2
-_ENTRY_COST = 3.0
 _SEEDS, _ROUNDS = 5, 2
 #: Cycles beyond a break, at either end, must fit this well against the rest.
 _BREAK_S, _LEAST_EDGE_FIT = 1.5, 0.75
@@ -99,7 +97,7 @@ def _share_explained(rows: Array, times_s: Array, cycles: Cycles) -> float:
     passed = np.interp(times_s, cycles.times_s, np.unwrap(cycles.phases, period=_PHASES))
     phases = passed.round().astype(int) % _PHASES
     cap = 4 * np.square(rows).sum(axis=1).mean()
-    left = rows - _averaged(rows, phases, np.zeros((_PHASES, rows.shape[1])))[phases]
+    left = rows - averaged(rows, phases, np.zeros((_PHASES, rows.shape[1])))[phases]
     before, after = (np.minimum(np.square(each).sum(axis=1), cap).sum() for each in (rows, left))
     return float(1 - after / before / (1 - 1 / max(np.ptp(passed) / _PHASES, 1.5)))
 
@@ -119,7 +117,8 @@ def _periods(series: Array, rate_hz: float) -> list[float]:
 
 def _best_lags(rows: Array, rate_hz: float) -> list[float]:
     most = min(round(LONGEST_S * rate_hz), round(0.7 * len(rows)))
-    alike = fftconvolve(rows, rows[::-1], axes=0)[len(rows) - 1 :][:most].sum(axis=1)
+    size = next_fast_len(len(rows) + most, real=True)
+    alike = irfft(np.square(np.abs(rfft(rows.T, size))).sum(axis=0), size)[:most]
     peaks, shape = find_peaks(alike / (alike[0] + 1e-12), prominence=0.05)
     heights = shape["prominences"] + alike[peaks] / (alike[0] + 1e-12)
     return [float(each) for each in peaks[np.argsort(-heights)] if each >= SHORTEST_S * rate_hz]
@@ -131,7 +130,7 @@ def _follow(series: Array, tolls: Array, rate_hz: float, core: slice, period: fl
         gaussian_filter1d(series, period / 20, axis=0, mode="nearest"),
         np.arange(0, len(series), period / _STEPS),
     )
-    rows = _sampled(smooth, at + period / 10) - _sampled(smooth, at - period / 10)
+    rows = sampled(smooth, at + period / 10) - sampled(smooth, at - period / 10)
     in_core = np.flatnonzero((at >= core.start) & (at < core.stop))
     tolls, own = tolls[at.astype(int)], rows[in_core]
     power = np.square(own).sum(axis=1)
@@ -142,17 +141,17 @@ def _follow(series: Array, tolls: Array, rate_hz: float, core: slice, period: fl
     strength = np.convolve(power, np.ones(_STEPS), "valid")[starts]
     starts = starts[strength >= np.quantile(strength, 0.4)]
     seeds = starts[np.linspace(0, len(starts) - 1, _SEEDS + 2).astype(int)[1:-1]]
-    shapes = [_sampled(own, start + np.arange(_PHASES) * _STEPS / _PHASES) for start in seeds]
-    shape = max(shapes, key=lambda each: _explained(own, each, *_align(own, each, tolls[in_core])))
+    shapes = [sampled(own, start + np.arange(_PHASES) * _STEPS / _PHASES) for start in seeds]
+    shape = max(shapes, key=lambda each: explained(own, each, *follow_cycle(own, each, tolls[in_core])))
     for _ in range(_ROUNDS):
-        phases, advances = _align(own, shape, tolls[in_core])
-        shape = _averaged(own[advances > 0], phases[advances > 0], shape)
-    phases, advances = _align(rows, shape, tolls)
+        phases, advances = follow_cycle(own, shape, tolls[in_core])
+        shape = averaged(own[advances > 0], phases[advances > 0], shape)
+    phases, advances = follow_cycle(rows, shape, tolls)
     cycles = advances[in_core].sum() / _PHASES
     if cycles < _LEAST_CYCLES or np.square(shape).sum(axis=1).mean() < _LEAST_SWING**2:
         return None
     # The mean of n cycles explains 1/n of anything.
-    fit = (_explained(own, shape, phases[in_core], advances[in_core]) - 1 / cycles) / (1 - 1 / cycles)
+    fit = (explained(own, shape, phases[in_core], advances[in_core]) - 1 / cycles) / (1 - 1 / cycles)
     steps = _without_poor_ends(np.flatnonzero(advances), _BREAK_S * rate_hz * _STEPS / period, rows, shape, phases)
     return Cycles(period / rate_hz, fit, at[steps] / rate_hz, advances[steps] / _PHASES, phases[steps])
 
@@ -160,34 +159,6 @@ def _follow(series: Array, tolls: Array, rate_hz: float, core: slice, period: fl
 def _without_poor_ends(steps: Array, apart: float, rows: Array, shape: Array, phases: Array) -> Array:
     """Other movement, a rest away, may be bent to fit the cycle in part."""
     pieces = np.split(steps, np.flatnonzero(np.diff(steps) > apart) + 1)
-    fits = np.array([_explained(rows[own], shape, phases[own], np.ones(len(own))) for own in pieces])
+    fits = np.array([explained(rows[own], shape, phases[own], np.ones_like(own)) for own in pieces])
     good = np.flatnonzero(fits >= min(fits.max(), _LEAST_EDGE_FIT * fits[np.argmax([len(own) for own in pieces])]))
     return np.concatenate(pieces[good[0] : good[-1] + 1])
-
-
-def _align(rows: Array, shape: Array, tolls: Array) -> tuple[Array, Array]:
-    power, movement = np.square(shape).sum(axis=1), np.square(rows).sum(axis=1)
-    scale = power.mean() + 1e-12
-    distances = (movement[:, None] - 2 * rows @ shape.T + power) / scale
-    earned = np.minimum(movement[:, None], np.maximum(power, scale)) / scale
-    return follow_cycle(
-        np.maximum(earned - distances, -_WORST) - tolls[:, None], np.minimum(movement / scale, _WORST), _ENTRY_COST
-    )
-
-
-def _explained(rows: Array, shape: Array, phases: Array, advances: Array) -> float:
-    """Capped, so that one jolt, or another movement at the edge, cannot outweigh the cycles."""
-    cap = 3 * np.square(shape).sum(axis=1).mean()
-    left = rows - shape[phases] * (advances > 0)[:, None]
-    before, after = (np.minimum(np.square(each).sum(axis=1), cap).sum() for each in (rows, left))
-    return float(1 - after / (before + 1e-12))
-
-
-def _averaged(rows: Array, phases: Array, before: Array) -> Array:
-    apart = np.abs(np.arange(_PHASES)[:, None] - phases)
-    weights = np.maximum(1 - np.minimum(apart, _PHASES - apart) / 2, 0)
-    return (weights @ rows + 0.1 * before) / (weights.sum(axis=1, keepdims=True) + 0.1)
-
-
-def _sampled(rows: Array, at: Array) -> Array:
-    return np.column_stack([np.interp(at, np.arange(len(rows)), channel) for channel in rows.T])

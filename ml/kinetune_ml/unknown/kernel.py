@@ -4,14 +4,13 @@ import numpy as np
 from numba import njit, types
 
 from kinetune_ml.arrays import Array
-
-
-def _given(dimensions: int, kind: types.Type = types.float32) -> types.Type:
-    return types.Array(kind, dimensions, "C", readonly=True)
+from kinetune_ml.compiled import given
 
 
 @njit(
-    types.float64[:, ::1](_given(2), _given(2), _given(1, types.intp), _given(1, types.intp), types.intp),
+    types.float64[:, ::1](
+        given(types.float32, 2), given(types.float32, 2), given(types.intp, 1), given(types.intp, 1), types.intp
+    ),
     nogil=True,
     cache=True,
     fastmath=True,
@@ -37,7 +36,7 @@ def nearest(points: Array, landmarks: Array, chosen: Array, labels: Array, activ
     return found
 
 
-@njit(types.float64[::1](_given(3)), nogil=True, cache=True, fastmath=True)
+@njit(types.float64[::1](given(types.float32, 3)), nogil=True, cache=True, fastmath=True)
 def variance(windows: Array) -> Array:
     """Of the first three channels, about their first sample; a few steps are enough to tell rest."""
     totals, steps = np.zeros(len(windows)), range(1, windows.shape[1], 8)
@@ -48,7 +47,12 @@ def variance(windows: Array) -> Array:
     return totals / (6 * max(1, len(steps)))
 
 
-@njit(types.float64[::1](_given(2), _given(2), _given(2), types.float64), nogil=True, cache=True, fastmath=True)
+@njit(
+    types.float64[::1](given(types.float32, 2), given(types.float32, 2), given(types.float32, 2), types.float64),
+    nogil=True,
+    cache=True,
+    fastmath=True,
+)
 def doubt(outputs: Array, points: Array, places: Array, output_weight: float) -> Array:
     """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
     doubts, logs = np.empty(len(points)), np.empty(len(places))

@@ -10,10 +10,11 @@ import numpy as np
 from numba import njit, types
 
 from kinetune_ml.arrays import Array
+from kinetune_ml.compiled import given
 from kinetune_ml.warping.lanes import LANES, add, any_less, load, minimum, multiply, spread, store, subtract
 
 _CHECK_EVERY = 8
-_INPUT = types.Array(types.float32, 3, "C", readonly=True)
+_INPUT = given(types.float32, 3)
 
 
 @njit(nogil=True, cache=True)
@@ -105,7 +106,7 @@ def distances(series: Array, blocks: Array, band: int, shifts: int, out: Array) 
                 out[index, number * LANES + lane] = np.sqrt(best[0, lane])
 
 
-_ONE_SERIES = types.Array(types.float32, 2, "C", readonly=True)
+_ONE_SERIES = given(types.float32, 2)
 
 
 @njit(types.intp[:, ::1](_ONE_SERIES, _ONE_SERIES, types.intp), nogil=True, cache=True)
