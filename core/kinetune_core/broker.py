@@ -2,10 +2,8 @@
 
 import logging
 import time
-from contextlib import suppress
 from pathlib import Path
-from queue import Full, Queue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +14,7 @@ from kombu.utils.json import dumps
 from kinetune_core.settings import Settings
 
 RUN_JOB = "kinetune.run_job"
+_PACE_S = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +47,13 @@ def make_celery(settings: Settings) -> Celery:
     )
     if settings.broker_url:
         app.conf.broker_url = settings.broker_url.get_secret_value()
-        app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_keepalive": True}
+        app.conf.broker_transport_options = {
+            "socket_connect_timeout": 2,
+            "socket_keepalive": True,
+            # If Redis is away when a message is acknowledged, Kombu counts it as in hand for ever, and so takes
+            # no other. The sweep makes up for lost messages, so nothing needs acknowledging.
+            "ack_emulation": False,
+        }
     else:
         folder = str(settings.private_folder("queue"))
         app.conf.broker_url = "filesystem://localhost"
@@ -68,21 +73,28 @@ def empty_folder_queue(settings: Settings, queue: str) -> None:
 
 
 class JobSender:
-    """Publishes from its own thread, so that a slow or absent broker never holds up a request."""
+    """Publishes from its own thread, so that a slow or absent broker never holds up a request.
+
+    A worker that is woken does all that is due. So of the messages that crowd in for a queue, one is sent.
+    """
 
     def __init__(self, app: Celery) -> None:
         self._app = app
-        self._waiting: Queue[tuple[str, str]] = Queue(maxsize=10_000)
+        self._waiting: dict[str, str] = {}
+        self._woken = Event()
         Thread(target=self._publish_forever, name="job-sender", daemon=True).start()
 
     def __call__(self, job_id: str, queue: str) -> None:
-        with suppress(Full):
-            self._waiting.put_nowait((job_id, queue))
+        self._waiting[queue] = job_id
+        self._woken.set()
 
     def _publish_forever(self) -> None:
-        while True:
-            job_id, queue = self._waiting.get()
-            try:
-                self._app.send_task(RUN_JOB, args=[job_id], queue=queue, ignore_result=True)
-            except Exception as error:
-                log.warning("Could not send job %s (%s); the sweep will.", job_id, type(error).__name__)
+        while self._woken.wait():
+            self._woken.clear()
+            for queue in list(self._waiting):
+                job_id = self._waiting.pop(queue)
+                try:
+                    self._app.send_task(RUN_JOB, args=[job_id], queue=queue, ignore_result=True)
+                except Exception as error:
+                    log.warning("Could not send job %s (%s); the sweep will.", job_id, type(error).__name__)
+            time.sleep(_PACE_S)

@@ -1,4 +1,5 @@
 import httpx
+from sqlalchemy import text
 
 from kinetune import Client
 from tests.support.clinic import Clinic, signal
@@ -12,11 +13,16 @@ def test_production_serves_what_it_can_during_an_outage_and_loses_nothing_under_
         clinic = Clinic.new(Client(deployment.url, deployment.token, retry_s=0))
         patient, redis = clinic.enrolled(), deployment.processes["redis"]
 
-        redis.stop()
+        with drill.database.write() as db:  # The lock keeps a job running while Redis goes away.
+            db.execute(text("LOCK TABLE analyses IN EXCLUSIVE MODE"))
+            interrupted = clinic.client.upload(clinic.id, patient, **signal())["id"]
+            drill.await_running_job()
+            redis.stop()
+        assert clinic.client.wait_for_analysis(clinic.id, patient, interrupted)["windows"]
         session = clinic.client.upload(clinic.id, patient, **signal())["id"]
         assert clinic.labels(patient) == {"squat"}
         redis.start()
-        assert clinic.client.wait_for_analysis(clinic.id, patient, session)["windows"]
+        assert clinic.client.wait_for_analysis(clinic.id, patient, session, 30)["windows"]
 
         postgres.stop()
         refused = httpx.get(f"{deployment.url}{clinic.path()}", headers={"Authorization": f"Bearer {deployment.token}"})
