@@ -32,6 +32,7 @@ from kinetune_api.service import Service
 from kinetune_api.shortcut import Shortcut
 from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
+from kinetune_core.warm_up import warm_up
 
 
 @asynccontextmanager
@@ -57,7 +58,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     service = Service(settings)
-    service.models.warm()
+    warm_up(service.database)
     app.state.service = service
     problems.install(app)
     # Routes are tried in order, so the busiest come first.

@@ -42,7 +42,7 @@ class Service:
         self.uploads = UploadWriter(self.database)
         self.callers: Recent[str, Caller] = Recent()
         self.layouts: Recent[str, Layout] = Recent()
-        self.serving: Recent[Wanted, Serving] = Recent(lambda found: found.current, lambda wanted: wanted[0].names)
+        self.serving: Recent[Wanted, Serving] = Recent(lambda found: found.is_fresh, lambda wanted: wanted[0].names)
         every(RECHECK_S / 3, self._renew)
 
     def _renew(self) -> None:
@@ -53,7 +53,7 @@ class Service:
 
         def current(chosen: dict[Wanted, Serving]) -> list[Wanted]:
             with self.database.read() as db:
-                keys = set(personal_models.still_current(db, [each.key for each in chosen.values()]))
+                keys = set(personal_models.still_serving(db, [each.key for each in chosen.values()]))
             return [wanted for wanted, each in chosen.items() if each.key in keys]
 
         self.callers.renew(valid)

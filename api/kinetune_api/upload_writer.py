@@ -19,6 +19,8 @@ from kinetune_core.tokens.caller import Caller
 _SMALL_VALUES, _MOST_TOGETHER = 50_000, 200
 #: A commit that takes longer is waiting for someone's lock, so another writer starts beside it.
 _PATIENCE_S, _MOST_WRITERS = 0.25, 8
+#: Turns of the event loop in which replies go out, and a request gets from its socket to here.
+_TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,18 @@ class UploadWriter:
         return await own.reply
 
     async def _write_waiting(self) -> None:
-        while batch := self._waiting[:_MOST_TOGETHER]:
-            del self._waiting[: len(batch)]
+        while batch := await self._gathered():
             self._began_at = monotonic()
             await self._write(batch)
+
+    async def _gathered(self) -> list[_Waiting]:
+        """Requests that have arrived are read first, since a commit costs as much as reading several."""
+        count = -1
+        while count < (count := len(self._waiting)) < _MOST_TOGETHER:
+            for _ in range(_TURNS):
+                await asyncio.sleep(0)
+        batch, self._waiting = self._waiting[:_MOST_TOGETHER], self._waiting[_MOST_TOGETHER:]
+        return batch
 
     async def _write(self, batch: list[_Waiting]) -> None:
         try:

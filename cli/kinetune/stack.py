@@ -18,12 +18,12 @@ from kinetune.database import open_database
 from kinetune_api.app import create_app
 from kinetune_core.database import Database
 from kinetune_core.jobs.schemas import QUEUES
-from kinetune_core.model_cache import ModelCache
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Token
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import OPERATOR
 from kinetune_core.tokens.schemas import TokenCreate
+from kinetune_core.warm_up import warm_up
 
 # An access log would tie people's ids to times of day.
 _SERVER_OPTIONS: dict[str, Any] = {
@@ -43,7 +43,7 @@ def command_name() -> str:
 
 def serve(host: str, port: int, processes: int) -> None:
     settings = Settings()
-    _open(settings)
+    _open()
     # Fail now, in a plain line, if the port is taken.
     socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     command = command_name() + " sign-in" + ("" if port == 8000 or settings.public_url else f" --port {port}")
@@ -69,7 +69,7 @@ def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
     # Its requests and jobs are the command's own doing, and no news to the user.
     os.environ.setdefault("KINETUNE_LOG_LEVEL", "WARNING")
     settings = Settings()
-    database = _open(settings)
+    database = _open()
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         _workers(settings) if run_jobs else nullcontext(),
@@ -89,10 +89,10 @@ def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
             thread.join()
 
 
-def _open(settings: Settings) -> Database:
+def _open() -> Database:
     database = open_database()
     # Before any child starts, so that on first use the kernels are compiled once and not by each process.
-    ModelCache(database, settings.cache_mb).warm()
+    warm_up(database)
     return database
 
 

@@ -1,22 +1,17 @@
-"""Connections and transactions."""
+"""Transactions, and what follows their commit."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from threading import Timer
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from kinetune_core.audit.schemas import unrecorded
+from kinetune_core.engines import make_engine
 from kinetune_core.settings import Settings
-from kinetune_core.tables import AuditEntry, Base
-
-#: A server that has vanished is noticed within seconds, where TCP alone would wait for minutes.
-_GIVE_UP_SOON = {"connect_timeout": 2, "tcp_user_timeout": 4000, "keepalives_idle": 2, "keepalives_interval": 1}
+from kinetune_core.tables import AuditEntry
 
 
 class Database:
@@ -24,12 +19,15 @@ class Database:
 
     def __init__(self, settings: Settings, send_job: Callable[[str, str], None] | None = None) -> None:
         self.send_job = send_job
-        self.engine = _engine(settings)
+        self.engine = make_engine(settings)
         self.is_embedded = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
+        # On PostgreSQL each statement has its own snapshot anyway. A transaction would add two round trips,
+        # and at its rollback psycopg would drop the prepared statements.
+        self._reader = self.engine if self.is_embedded else self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     def read(self) -> Session:
-        return Session(self.engine)
+        return Session(self._reader)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -65,45 +63,3 @@ def send_after_commit(db: Session, job_id: str, queue: str) -> None:
 
 def after_commit(db: Session, action: Callable[[], object]) -> None:
     db.info.setdefault("after_commit", []).append(action)
-
-
-def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
-    """Hold a named lock until the transaction ends. Unlike row locks, these queue fairly, so a stream of
-    sharers cannot starve an exclusive waiter. On SQLite a writer is alone already."""
-    if db.get_bind().dialect.name == "postgresql":
-        lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-        db.execute(select(lock(func.hashtextextended(name, 0))))
-
-
-def upsert(db: Session, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that takes an ON CONFLICT clause."""
-    return sqlite.insert(table) if db.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def _engine(settings: Settings) -> Engine:
-    if settings.database_url:
-        url = make_url(settings.database_url.get_secret_value())
-    else:
-        url = URL.create("sqlite", database=str(settings.private_folder() / "kinetune.db"))
-    # Parameters hold samples, and would otherwise appear in error messages.
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
-    if url.get_backend_name() != "sqlite":
-        url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_pre_ping=True, pool_timeout=5, connect_args=_GIVE_UP_SOON, **options)
-
-    # The folder may be one that existed already, open to others. SQLite's WAL copies this mode.
-    if not (path := Path(url.database or "")).exists():
-        path.touch(mode=0o600)
-    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        # A reader that turns writer fails at once if another has written since. So writers queue up front.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
-
-    return engine

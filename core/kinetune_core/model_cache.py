@@ -1,28 +1,21 @@
 """Loaded models, in a cache bounded by bytes. Stored models never change, but they may be erased."""
 
-from contextlib import suppress
-from importlib import import_module
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict, withdrawn
 from kinetune_core.removals import ledger
-from kinetune_core.tables import Cohort, ModelVersion, StoredPersonalModel
+from kinetune_core.tables import ModelVersion, StoredPersonalModel
 from kinetune_ml import Model, PersonalModel, load_model
 from kinetune_ml.arrays import Weights
-from kinetune_ml.methods import method_named
 
 _Personal = tuple[tuple[str, ...], Weights]
 _ENTRY_OVERHEAD = 2048
-#: Methods with kernels to compile. The others need torch, which a process loads only if it must.
-ALWAYS_WARM = ("ridge", "dtw")
-_KERNELS = ("kinetune_ml.reading.kernel", "kinetune_ml.sessions.bouts", "kinetune_ml.unknown.kernel")
 
 
 def _size(weights: Weights) -> int:
@@ -42,17 +35,6 @@ class ModelCache:
         self._loading_version = Lock()
         self._erasures_seen = 0
         self._rechecks_left = 0
-
-    def warm(self) -> None:
-        """Import the methods that are in use, which compiles their kernels, so that no request waits for that."""
-        live = select(ModelVersion.method).join(Cohort).where(ModelVersion.version == Cohort.live_version)
-        with suppress(OperationalError), self.database.read() as db:
-            for name in db.scalars(live.distinct()).all():
-                method_named(name)
-        for name in ALWAYS_WARM:
-            method_named(name)
-        for name in _KERNELS:
-            import_module(name)
 
     def version(self, key: int) -> Model[Any]:
         if model := self._loaded_version(key):

@@ -8,8 +8,9 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
-from kinetune_core.database import Database, take_lock
+from kinetune_core.database import Database
 from kinetune_core.errors import Unavailable
+from kinetune_core.statements import take_lock
 
 
 def alembic_config() -> Config:

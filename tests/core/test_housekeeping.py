@@ -11,6 +11,7 @@ from kinetune_core.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import Subject
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef
@@ -81,7 +82,9 @@ def test_another_process_drops_an_erased_persons_model_from_its_cache(database, 
 def test_a_new_enrolment_goes_ahead_of_a_rollouts_backlog(database, models):
     with database.write() as db:
         other = people.create(db, cohorts.get(db, "c"), PersonCreate(id="bob"))
-        jobs.request_backlog(db, "personalise", other.cohort_key, [other.key, people.get(db, ANN).key])
+        jobs.request_backlog(
+            db, "personalise", [Subject(each.cohort_key, each.key) for each in (other, people.get(db, ANN))]
+        )
         leases.sweep(db, ["personalise"], 0)
         _, anns = db.scalars(select(Job.id).filter_by(state="queued", kind="personalise").order_by(Job.key))
         for _ in range(3):

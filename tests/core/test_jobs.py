@@ -8,10 +8,9 @@ from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
 from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
-from kinetune_core.jobs.schemas import LeaseLost
+from kinetune_core.jobs.schemas import LeaseLost, Outdated, Subject
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service as model_versions
-from kinetune_core.model_versions.population import DataWithdrawn
 from kinetune_core.model_versions.schemas import TrainingRequest
 from kinetune_core.model_versions.work import train
 from kinetune_core.people import service as people
@@ -50,29 +49,29 @@ def do(database, action, *arguments, **options):
 
 def test_a_job_is_sent_only_if_its_transaction_commits(database, cohort, sent):
     def request_then_fail(db):
-        jobs.request(db, "train", cohort.key)
+        jobs.request(db, "train", Subject(cohort.key))
         raise InterruptedError
 
     with pytest.raises(InterruptedError):
         do(database, request_then_fail)
     do(database, leases.sweep, ["train"], resend_after_s=0)
     assert sent == []
-    assert [do(database, jobs.request, "train", cohort.key)] == sent
+    assert [do(database, jobs.request, "train", Subject(cohort.key))] == sent
 
 
 def test_requests_merge_into_a_queued_job_but_not_a_running_one(database, cohort):
-    first = do(database, jobs.request, "train", cohort.key, seed=1)
-    assert do(database, jobs.request, "train", cohort.key, seed=1) == first
-    assert do(database, jobs.request, "train", cohort.key, seed=2) != first
+    first = do(database, jobs.request, "train", Subject(cohort.key), seed=1)
+    assert do(database, jobs.request, "train", Subject(cohort.key), seed=1) == first
+    assert do(database, jobs.request, "train", Subject(cohort.key), seed=2) != first
     do(database, leases.claim, first, 30)
-    assert do(database, jobs.request, "train", cohort.key, seed=1) != first
+    assert do(database, jobs.request, "train", Subject(cohort.key), seed=1) != first
 
 
 def test_a_job_cannot_be_claimed_until_a_request_that_joined_it_commits(database, cohort):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     with ThreadPoolExecutor(1) as pool:
         with database.write() as db:
-            jobs.request(db, "train", cohort.key)
+            jobs.request(db, "train", Subject(cohort.key))
             claim = pool.submit(do, database, leases.claim, job, 30)
             with pytest.raises(TimeoutError):
                 claim.result(0.3)
@@ -80,14 +79,14 @@ def test_a_job_cannot_be_claimed_until_a_request_that_joined_it_commits(database
 
 
 def test_one_of_many_workers_claims_a_job(database, cohort):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     with ThreadPoolExecutor(6) as pool:
         claims = list(pool.map(lambda _: do(database, leases.claim, job, 30), range(6)))
     assert sum(claim is not None for claim in claims) == 1
 
 
 def test_an_attempt_that_lost_its_lease_cannot_commit(database, cohort):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     slow = do(database, leases.claim, job, EXPIRED)
     do(database, leases.sweep, ["train"], 0)
     second = do(database, leases.claim, job, 30)
@@ -98,14 +97,14 @@ def test_an_attempt_that_lost_its_lease_cannot_commit(database, cohort):
 
 
 def test_a_heartbeat_keeps_a_job_from_the_sweep(database, cohort):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     do(database, leases.heartbeat, do(database, leases.claim, job, EXPIRED), 30)
     do(database, leases.sweep, ["train"], 0)
     assert do(database, jobs.get, job).state == "running"
 
 
 def test_the_sweep_sends_again_only_what_has_waited(database, cohort, sent):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     do(database, leases.sweep, ["train"], resend_after_s=60)
     do(database, leases.sweep, ["personalise"], resend_after_s=0)
     assert sent == [job]
@@ -114,7 +113,7 @@ def test_the_sweep_sends_again_only_what_has_waited(database, cohort, sent):
 
 
 def test_a_job_that_keeps_dying_fails_in_the_end(database, cohort):
-    job = do(database, jobs.request, "train", cohort.key)
+    job = do(database, jobs.request, "train", Subject(cohort.key))
     while do(database, leases.claim, job, EXPIRED):
         do(database, leases.sweep, ["train"], 0)
     ended = do(database, jobs.get, job)
@@ -146,7 +145,7 @@ def start_training(database):
 def test_a_training_does_not_commit_once_consent_is_withdrawn(database, start_training):
     commit = start_training()
     do(database, lambda db: people.update(db, people.get(db, ANN), PersonUpdate(share_for_training=False)))
-    with pytest.raises(DataWithdrawn):
+    with pytest.raises(Outdated):
         do(database, commit)
 
 
@@ -175,7 +174,7 @@ def test_an_old_failure_is_forgotten_only_once_a_later_job_has_succeeded(databas
     monkeypatch.setattr(leases, "KEEP_ROUTINE", timedelta(0))
     person = do(database, lambda db: people.create(db, cohorts.get(db, "c"), PersonCreate(id="ann")))
     for end, outcome, kept in ((leases.fail, "no", ["failed"]), (leases.succeed, {}, [])):
-        job = do(database, jobs.request, "personalise", cohort.key, person.key)
+        job = do(database, jobs.request, "personalise", Subject(cohort.key, person.key))
         do(database, end, do(database, leases.claim, job, 30), outcome)
         do(database, leases.forget_old)
         assert do(database, lambda db: db.scalars(select(Job.state)).all()) == kept

@@ -7,6 +7,7 @@ from kinetune_core.logs import configure_logging
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.schema_version import prepare
 from kinetune_core.settings import Settings
+from kinetune_core.warm_up import warm_up
 from kinetune_worker.runner import Runner
 from kinetune_worker.sweeper import start_sweeping
 
@@ -23,8 +24,8 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     app = make_celery(settings)
     database = Database(settings, JobSender(app))
     prepare(database)
+    warm_up(database)
     models = ModelCache(database, settings.cache_mb)
-    models.warm()
     runner = Runner(models, queues, settings.lease_s)
 
     def run_job(job_id: str) -> None:

@@ -7,14 +7,14 @@ from threading import Event, Thread
 
 from celery.worker import state
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from kinetune_core import logs
 from kinetune_core.analyses.work import analyse
 from kinetune_core.errors import Problem
 from kinetune_core.jobs import leases
-from kinetune_core.jobs.schemas import Attempt, Commit, LeaseLost
+from kinetune_core.jobs.schemas import Attempt, Commit, LeaseLost, Outdated
 from kinetune_core.model_cache import ModelCache
-from kinetune_core.model_versions.population import DataWithdrawn
 from kinetune_core.model_versions.work import train
 from kinetune_core.personal_models.work import personalise
 from kinetune_ml import InputError
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Runner:
     def __init__(self, models: ModelCache, queues: Collection[str], lease_s: float) -> None:
         self._models, self._database, self._queues, self._lease_s = models, models.database, queues, lease_s
-        self.busy = False
+        self.is_busy = False
 
     def run(self, job_id: str) -> None:
         """Do the jobs that are due, the most urgent first. The one that a message names is among them, or done.
@@ -61,19 +61,10 @@ class Runner:
         except OperationalError:
             raise
         except LeaseLost:
-            log.info("Job %s was cancelled, taken over or deleted, so this attempt's work is dropped.", attempt.job_id)
-        except (Problem, InputError) as error:
-            log.warning("The %s job failed: %s.", attempt.kind, error.code)
+            log.info("The job was cancelled, taken over or deleted, so this attempt's work is dropped.")
+        except Exception as error:
             with self._database.write() as db:
-                leases.fail(db, attempt, str(error))
-        except DataWithdrawn:
-            log.info("Job %s starts again, without data that was withdrawn.", attempt.job_id)
-            with self._database.write() as db:
-                leases.restart(db, attempt)
-        except Exception:
-            log.exception("Attempt %d at job %s failed.", attempt.number, attempt.job_id)
-            with self._database.write() as db:
-                leases.release(db, attempt)
+                _end_with(db, attempt, error)
 
     @contextmanager
     def _holding(self, attempt: Attempt) -> Iterator[None]:
@@ -86,7 +77,7 @@ class Runner:
                         leases.heartbeat(db, attempt, self._lease_s)
             attempt.is_lost = True
 
-        self.busy = True
+        self.is_busy = True
         logs.job_id.set(attempt.job_id)
         Thread(target=beat, name="heartbeat", daemon=True).start()
         try:
@@ -94,4 +85,17 @@ class Runner:
         finally:
             done.set()
             logs.job_id.set(None)
-            self.busy = False
+            self.is_busy = False
+
+
+def _end_with(db: Session, attempt: Attempt, error: Exception) -> None:
+    match error:
+        case Outdated() | Problem(code="model_pending"):
+            log.info("The %s job starts again, since what it read has changed.", attempt.kind)
+            leases.restart(db, attempt)
+        case Problem() | InputError():
+            log.warning("The %s job failed: %s.", attempt.kind, error.code)
+            leases.fail(db, attempt, str(error))
+        case _:
+            log.error("Attempt %d at the %s job failed.", attempt.number, attempt.kind, exc_info=error)
+            leases.release(db, attempt)

@@ -23,9 +23,9 @@ def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], 
 
     def sweep() -> None:
         nonlocal swept_at
-        if not runner.busy or time.monotonic() - swept_at > BUSY_SWEEP_S:
+        if not runner.is_busy or time.monotonic() - swept_at > BUSY_SWEEP_S:
             with database.write() as db:
-                leases.sweep(db, queues, BUSY_SWEEP_S if runner.busy else LOST_AFTER_S)
+                leases.sweep(db, queues, BUSY_SWEEP_S if runner.is_busy else LOST_AFTER_S)
             swept_at = time.monotonic()
             if settings.heartbeat_file:
                 settings.heartbeat_file.touch()

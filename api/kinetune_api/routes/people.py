@@ -55,7 +55,10 @@ def erase_person(service: Using, ref: StaffPerson) -> None:
 @router.get("/{person}/enrolment")
 def read_enrolment(service: Using, ref: OwnPerson) -> Enrolment:
     with service.reading(ref) as (db, person):
-        return support_sets.enrolment(db, person)
+        enrolment = support_sets.enrolment(db, person)
+    # Whoever is told that a model is ready expects their next prediction to use it.
+    service.serving.forget(ref.names)
+    return enrolment
 
 
 @router.get("/{person}/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})

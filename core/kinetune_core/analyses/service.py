@@ -8,7 +8,8 @@ from kinetune_core.analyses import timeline
 from kinetune_core.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import service as jobs
-from kinetune_core.personal_models.schemas import window_results
+from kinetune_core.jobs.schemas import Subject
+from kinetune_core.personal_models.answers import window_results
 from kinetune_core.recordings import excerpts, warnings
 from kinetune_core.recordings.schemas import OutlineRequest
 from kinetune_core.tables import Analysis, Job, Person, Recording
@@ -18,12 +19,7 @@ ENROLMENT_SITTING = timedelta(hours=1)
 
 
 def request(db: Session, person: Person, recording_key: int) -> str:
-    return jobs.request(db, "analyse", person.cohort_key, person.key, recording_key)
-
-
-def request_all(db: Session, pauses_s: dict[tuple[Person, Recording], float]) -> None:
-    subjects = {(person.cohort_key, person.key, each.key): pause_s for (person, each), pause_s in pauses_s.items()}
-    jobs.request_later(db, "analyse", subjects)
+    return jobs.request(db, "analyse", Subject(person.cohort_key, person.key, recording_key))
 
 
 def request_outstanding(db: Session, person: Person) -> None:

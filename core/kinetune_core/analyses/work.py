@@ -3,19 +3,20 @@
 from dataclasses import asdict
 from typing import Any
 
+from sqlalchemy import Insert
 from sqlalchemy.orm import Session
 
 import kinetune_ml as ml
 from kinetune_core.analyses import timeline
 from kinetune_core.analyses.table import Analysis, pack_windows
 from kinetune_core.columns import now
-from kinetune_core.database import upsert
 from kinetune_core.errors import NotFound
-from kinetune_core.jobs.schemas import Attempt, Commit
+from kinetune_core.jobs.schemas import Attempt, Commit, skipped
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
-from kinetune_core.personal_models.work import build, build_for
+from kinetune_core.personal_models import building
 from kinetune_core.recordings import excerpts, warnings
+from kinetune_core.statements import Upsert, upsert
 from kinetune_core.tables import Recording
 from kinetune_ml.reading.conventions import require_gravity
 
@@ -28,20 +29,18 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     ref = attempt.person
     assert ref
     with models.database.read() as db:
-        recording = _recording(db, attempt)
+        person, recording = people.get(db, ref), _recording(db, attempt)
         if not recording.windows:
-            return lambda _: {"skipped": "The session is shorter than one window."}
-        activities_then = people.activities_at(db, people.get(db, ref), recording.started_at)
-    if (built := build_for(models, ref, activities_then) if activities_then else build(models, ref)) is None:
-        return lambda _: {"skipped": "The person is not enrolled yet."}
-    with models.database.read() as db:
-        recording = _recording(db, attempt)
-        signal, first_s = recording.signal(), min(chunk.first_us for chunk in recording.chunks) / 1e6
+            return skipped("The session is shorter than one window.")
+        recipe = building.recipe(db, person, activities=people.activities_at(db, person, recording.started_at))
+        if recipe is None:
+            return skipped("The person is not enrolled yet.")
+        signal, first_s = recording.signal(), recording.chunks[0].first_us / 1e6
     if recording.session:
         # Each of its chunks may have been too short to judge.
-        require_gravity(signal, built.model.model.layout.sensor)
-    session = ml.analyse(built.model, signal)
-    row = built.names() | {
+        require_gravity(signal, person.cohort.layout.sensor)
+    session = ml.analyse(recipe.build(models), signal)
+    row = recipe.names() | {
         "job_key": attempt.job_key,
         "packed_windows": pack_windows(session.windows),
         "first_s": first_s,
@@ -55,17 +54,16 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     def commit(db: Session) -> dict[str, Any]:
         person, recording = people.get(db, ref, lock=True), _recording(db, attempt)
         recording.require_signal()
-        db.execute(
-            upsert(db, Analysis)
-            .values(recording_key=recording.key, **row)
-            .on_conflict_do_update(
-                index_elements=[Analysis.recording_key], set_=row, where=Analysis.job_key <= attempt.job_key
-            )
-        )
+        db.execute(upsert(db, Analysis, _unless_newer), row | {"recording_key": recording.key})
         timeline.summarise(db, person, recording)
-        return built.names()
+        return recipe.names()
 
     return commit
+
+
+def _unless_newer(new: Upsert) -> Insert:
+    is_older = Analysis.job_key <= new.excluded.job_key
+    return new.on_conflict_do_update(index_elements=[Analysis.recording_key], set_=dict(new.excluded), where=is_older)
 
 
 def _recording(db: Session, attempt: Attempt) -> Recording:

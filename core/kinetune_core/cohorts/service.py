@@ -1,17 +1,20 @@
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
-from kinetune_core.database import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.statements import take_lock
 from kinetune_core.tables import Cohort, ModelVersion, Person, Prescription, Recording
 from kinetune_ml import Population, train
 from kinetune_ml.methods import FIRST_METHODS
+
+Lock = Literal["shared", "exclusive"]
+_NAMED = select(Cohort).where(Cohort.id == bindparam("id"))
 
 
 def create(db: Session, request: CohortCreate) -> Cohort:
@@ -28,11 +31,15 @@ def create(db: Session, request: CohortCreate) -> Cohort:
     return cohort
 
 
-def get(db: Session, cohort_id: str, lock: Literal["shared", "exclusive"] | None = None) -> Cohort:
+def hold(db: Session, cohort_id: str, lock: Lock) -> None:
     """Changes to a person hold the shared lock, so that a change of `live` or of activities misses none."""
+    take_lock(db, f"cohort {cohort_id}", shared=lock == "shared")
+
+
+def get(db: Session, cohort_id: str, lock: Lock | None = None) -> Cohort:
     if lock:
-        take_lock(db, f"cohort {cohort_id}", shared=lock == "shared")
-    if (cohort := db.scalar(select(Cohort).where(Cohort.id == cohort_id))) is None:
+        hold(db, cohort_id, lock)
+    if (cohort := db.scalar(_NAMED, {"id": cohort_id})) is None:
         raise NotFound("not_found", f"There is no cohort {cohort_id!r}.")
     return cohort
 

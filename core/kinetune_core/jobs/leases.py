@@ -4,14 +4,14 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.columns import now
 from kinetune_core.database import send_after_commit
 from kinetune_core.jobs.schemas import Attempt, LeaseLost
 from kinetune_core.people.schemas import PersonRef
-from kinetune_core.tables import Job
+from kinetune_core.tables import Cohort, Job, Person
 
 MAX_ATTEMPTS = 5
 SWEEP_BATCH = 20
@@ -20,26 +20,44 @@ KEEP_ROUTINE = timedelta(days=7)
 _GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says why; it may lack memory."
 _REQUEUED: dict[str, Any] = {"state": "queued", "progress": 0, "sent_at": None}
 
+# Every job runs these, so they are built once.
+_MOST_URGENT = (
+    select(Job.id)
+    .filter_by(state="queued", queue=bindparam("own"))
+    .where(or_(Job.sent_at.is_(None), Job.sent_at <= bindparam("now")))
+    .order_by(Job.rank, Job.key)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
+_CLAIM = (
+    update(Job)
+    .filter_by(id=bindparam("job"), state="queued")
+    .values(state="running", attempt=Job.attempt + 1, merge_key=None, leased_until=bindparam("until"))
+)
+_CLAIMED = (
+    select(Job.key, Job.attempt, Job.kind, Job.person_key, Job.recording_key, Job.arguments)
+    .add_columns(Cohort.id.label("cohort"), Person.id.label("person"))
+    .join(Job.cohort)
+    .outerjoin(Job.person)
+    .where(Job.id == bindparam("job"))
+)
+_HELD = update(Job).filter_by(id=bindparam("job"), attempt=bindparam("number"), state="running")
+
 
 def most_urgent(db: Session, queues: Collection[str]) -> str | None:
     """The job to do next, of those that are due."""
-    due = select(Job.id).where(Job.state == "queued", or_(Job.sent_at.is_(None), Job.sent_at <= now()))
-    in_turn = due.order_by(Job.rank, Job.key).limit(1).with_for_update(skip_locked=True)
-    return next(filter(None, (db.scalar(in_turn.where(Job.queue == queue)) for queue in sorted(queues))), None)
+    found = (db.connection().scalar(_MOST_URGENT, {"own": queue, "now": now()}) for queue in sorted(queues))
+    return next(filter(None, found), None)
 
 
 def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
     """Take a queued job. A message that came twice, or late, gets `None`."""
-    job = db.scalar(
-        update(Job)
-        .where(Job.id == job_id, Job.state == "queued")
-        .values(state="running", attempt=Job.attempt + 1, merge_key=None, leased_until=_after(lease_s))
-        .returning(Job)
-    )
-    if job is None:
+    connection = db.connection()
+    if not connection.execute(_CLAIM, {"job": job_id, "until": _after(lease_s)}).rowcount:
         return None
-    person = job.person and PersonRef(job.cohort.id, job.person.id, job.person.key)
-    return Attempt(job.key, job.id, job.attempt, job.kind, job.cohort.id, person, job.recording_key, job.arguments)
+    job = connection.execute(_CLAIMED, {"job": job_id}).one()
+    person = job.person and PersonRef(job.cohort, job.person, job.person_key)
+    return Attempt(job.key, job_id, job.attempt, job.kind, job.cohort, person, job.recording_key, job.arguments)
 
 
 def heartbeat(db: Session, attempt: Attempt, lease_s: float) -> None:
@@ -105,8 +123,7 @@ def _unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
 
 
 def _fenced(db: Session, attempt: Attempt, **values: Any) -> None:
-    held = update(Job).where(Job.id == attempt.job_id, Job.attempt == attempt.number, Job.state == "running")
-    if db.scalar(held.values(**values).returning(Job.key)) is None:
+    if not db.connection().execute(_HELD, {"job": attempt.job_id, "number": attempt.number, **values}).rowcount:
         raise LeaseLost
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -19,8 +19,24 @@ BACKLOG_RANK = 2
 Commit = Callable[[Session], dict[str, Any]]
 
 
+class Subject(NamedTuple):
+    """What a job is about."""
+
+    cohort_key: int
+    person_key: int | None = None
+    recording_key: int | None = None
+
+
 class LeaseLost(Exception):
     """The job now belongs to a later attempt, or is cancelled or gone. This attempt's work must be rolled back."""
+
+
+class Outdated(Exception):
+    """What a job was working from has been deleted, relabelled or withdrawn meanwhile. It must begin again."""
+
+
+def skipped(reason: str) -> Commit:
+    return lambda _: {"skipped": reason}
 
 
 @dataclass

@@ -1,58 +1,44 @@
 """Asking for jobs, and reading them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
-from uuid import uuid4
 
 import msgspec
 from sqlalchemy import ColumnElement, Insert, case, func, select, update
 from sqlalchemy.orm import Session
 
 from kinetune_core.columns import now
-from kinetune_core.database import send_after_commit, upsert
+from kinetune_core.database import send_after_commit
 from kinetune_core.errors import Conflict, NotFound
-from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUE_OF, RANK_OF, JobKind, JobView
+from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUE_OF, RANK_OF, JobKind, JobView, Subject
 from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.statements import Upsert, upsert
 from kinetune_core.tables import Cohort, Job
 
 
-def request(
-    db: Session,
-    kind: JobKind,
-    cohort_key: int,
-    person_key: int | None = None,
-    recording_key: int | None = None,
-    **arguments: Any,
-) -> str:
+def request(db: Session, kind: JobKind, subject: Subject, **arguments: Any) -> str:
     """Queue a job, or join an equal one that is still queued, and return its id."""
-    row = _row(kind, cohort_key, person_key, recording_key, arguments)
-    job_id = db.execute(_merging(db).returning(Job.id), row | {"sent_at": now()}).scalar_one()
+    [job_id] = _queue(db, [_row(kind, subject, arguments) | {"sent_at": now()}])
     send_after_commit(db, job_id, QUEUE_OF[kind])
     return job_id
 
 
-def request_later(db: Session, kind: JobKind, pauses_s: dict[tuple[int, int, int], float]) -> None:
-    """Queue a job for each cohort, person and recording, due after its pause.
+def request_later(db: Session, kind: JobKind, pauses_s: dict[Subject, float]) -> None:
+    """Queue a job for each subject, due after its pause.
 
     One message is enough: a worker goes on to whatever else is due. The sweep sends what becomes due later.
     """
-    rows: list[dict[str, Any]] = [
-        _row(kind, *keys, {}) | {"sent_at": now() + timedelta(seconds=pause_s)} for keys, pause_s in pauses_s.items()
-    ]
-    if rows:
-        db.execute(_merging(db), rows)
-        if not all(pauses_s.values()):
-            send_after_commit(db, rows[0]["id"], QUEUE_OF[kind])
+    due = {subject: now() + timedelta(seconds=pause_s) for subject, pause_s in pauses_s.items()}
+    job_ids = _queue(db, [_row(kind, subject, {}) | {"sent_at": at} for subject, at in due.items()])
+    if not all(pauses_s.values()):
+        send_after_commit(db, job_ids[0], QUEUE_OF[kind])
 
 
-def request_backlog(db: Session, kind: JobKind, cohort_key: int, person_keys: Iterable[int], **arguments: Any) -> None:
-    """Queue a job for each of many people. The sweep sends them a few at a time, so others get a turn."""
-    if rows := [
-        _row(kind, cohort_key, person_key, None, arguments) | {"rank": BACKLOG_RANK} for person_key in person_keys
-    ]:
-        db.execute(_merging(db), rows)
+def request_backlog(db: Session, kind: JobKind, subjects: Iterable[Subject], **arguments: Any) -> None:
+    """Queue a job for each of many subjects. The sweep sends them a few at a time, so others get a turn."""
+    _queue(db, [_row(kind, subject, arguments) | {"rank": BACKLOG_RANK} for subject in subjects])
 
 
 def get(db: Session, job_id: str) -> Job:
@@ -85,34 +71,20 @@ def page(db: Session, cohort: Cohort, kind: JobKind, request: PageRequest) -> Pa
     return page_of(db, query, Job.key, request, JobView.model_validate)
 
 
-def _row(
-    kind: JobKind,
-    cohort_key: int,
-    person_key: int | None,
-    recording_key: int | None,
-    arguments: dict[str, Any],
-) -> dict[str, Any]:
-    row = {
-        "kind": kind,
-        "queue": QUEUE_OF[kind],
-        "cohort_key": cohort_key,
-        "person_key": person_key,
-        "recording_key": recording_key,
-        "arguments": arguments,
-    }
-    return row | {
-        "id": uuid4().hex,
-        "rank": RANK_OF[kind],
-        "merge_key": sha256(msgspec.json.encode(row, order="sorted")).hexdigest(),
-    }
+def _row(kind: JobKind, subject: Subject, arguments: dict[str, Any]) -> dict[str, Any]:
+    row = {"kind": kind, "queue": QUEUE_OF[kind], "arguments": arguments, **subject._asdict()}
+    return row | {"rank": RANK_OF[kind], "merge_key": sha256(msgspec.json.encode(row, order="sorted")).hexdigest()}
 
 
-def _merging(db: Session) -> Insert:
+def _queue(db: Session, rows: list[dict[str, Any]]) -> Sequence[str]:
+    return db.connection().scalars(upsert(db, Job, _merging), rows).all() if rows else ()
+
+
+def _merging(new: Upsert) -> Insert:
     # DO UPDATE, unlike DO NOTHING, locks the queued job until this transaction commits.
     # So no worker can claim it and then read what was there before.
-    new = upsert(db, Job)
     sooner = {
         "rank": case((new.excluded.rank < Job.rank, new.excluded.rank), else_=Job.rank),
         "sent_at": func.coalesce(Job.sent_at, new.excluded.sent_at),
     }
-    return new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner)
+    return new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner).returning(new.table.c.id)

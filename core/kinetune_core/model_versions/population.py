@@ -8,13 +8,10 @@ from sqlalchemy.orm import Session
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict
+from kinetune_core.jobs.schemas import Outdated
 from kinetune_core.recordings.windows import labelled
 from kinetune_core.tables import Cohort, Person, Recording
 from kinetune_ml import LabelledWindows, Population, label_windows
-
-
-class DataWithdrawn(Exception):
-    """Recordings that a training was reading were deleted or relabelled, or consent for them ended."""
 
 
 def usable(cohort_key: int) -> Select[Recording]:
@@ -55,7 +52,7 @@ class TrainingData:
     def require_unchanged(self, db: Session) -> None:
         current = self._usable_now(db)
         if any(not own.items() <= current[person].items() for person, own in self._labels.items()):
-            raise DataWithdrawn
+            raise Outdated
 
     def _usable_now(self, db: Session) -> dict[str, dict[int, str]]:
         columns = usable(self._cohort_key).with_only_columns(Recording.person_key, Recording.key, Recording.activity)
@@ -70,5 +67,5 @@ class TrainingData:
             query = usable(self._cohort_key).where(Recording.person_key == int(person), Recording.key.in_(own))
             recordings = labelled(db, query).values()
         if [recording.activity for recording in recordings] != [own[key] for key in sorted(own)]:
-            raise DataWithdrawn
+            raise Outdated
         return label_windows(recordings, self._layout)

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from kinetune_core.errors import NotFound, withdrawn
 from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import Subject
 from kinetune_core.model_versions import population
 from kinetune_core.model_versions.schemas import ModelVersionView, TrainingRequest
 from kinetune_core.paging import Page, PageRequest, page_of
@@ -45,7 +46,7 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
 
 def request_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Job:
     arguments = request.model_dump() | {"alias_revision": cohort.alias_revision}
-    return jobs.get(db, jobs.request(db, "train", cohort.key, **arguments))
+    return jobs.get(db, jobs.request(db, "train", Subject(cohort.key), **arguments))
 
 
 def make_live(db: Session, cohort: Cohort, version: int) -> None:
@@ -54,7 +55,7 @@ def make_live(db: Session, cohort: Cohort, version: int) -> None:
     if version != cohort.live_version:
         cohort.previous_version, cohort.live_version = cohort.live_version, version
         enrolled = select(Person.key).where(Person.cohort_key == cohort.key, Person.support_revision > 0)
-        jobs.request_backlog(db, "personalise", cohort.key, db.scalars(enrolled))
+        jobs.request_backlog(db, "personalise", (Subject(cohort.key, key) for key in db.scalars(enrolled)))
 
 
 def set_alias(db: Session, cohort: Cohort, version: int) -> None:

@@ -1,10 +1,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.orm import Session
-from sqlalchemy.orm.attributes import set_committed_value
+from sqlalchemy.orm import Session, contains_eager
 
 from kinetune_core.adherence import standing
 from kinetune_core.audit import service as audit
@@ -16,6 +15,13 @@ from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, 
 from kinetune_core.prescriptions import service as prescriptions
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import ActivityPeriod, Cohort, Person
+
+# Nearly every request and job runs one of these, so they are built once.
+_MEMBERS = select(Person).join(Cohort).options(contains_eager(Person.cohort)).where(Cohort.id == bindparam("cohort"))
+_ONE = _MEMBERS.where(Person.id == bindparam("id"))
+_LOCKED = (
+    _MEMBERS.where(Person.id.in_(bindparam("ids"))).order_by(Person.key).with_for_update(of=Person, key_share=True)
+)
 
 
 def create(db: Session, cohort: Cohort, request: PersonCreate) -> Person:
@@ -34,30 +40,23 @@ def get(db: Session, ref: PersonRef, *, lock: bool = False) -> Person:
     """With `lock`, other changes to this person wait until the transaction ends."""
     if lock:
         return lock_all(db, [ref])[0]
-    cohort = cohorts.get(db, ref.cohort_id)
-    person = _required(db.scalar(select(Person).filter_by(cohort_key=cohort.key, id=ref.person_id)), ref)
-    set_committed_value(person, "cohort", cohort)
-    return person
+    return _required(db, db.scalar(_ONE, {"cohort": ref.cohort_id, "id": ref.person_id}), ref)
 
 
 def lock_all(db: Session, refs: Sequence[PersonRef]) -> list[Person]:
     """As `get` with `lock`, for many at once. Locks are taken in one order, so two callers cannot deadlock."""
-    found = {}
+    found: dict[tuple[str, str], Person] = {}
     for cohort_id in sorted({ref.cohort_id for ref in refs}):
-        cohort, ids = (
-            cohorts.get(db, cohort_id, "shared"),
-            {ref.person_id for ref in refs if ref.cohort_id == cohort_id},
-        )
-        query = select(Person).where(Person.cohort_key == cohort.key, Person.id.in_(ids)).order_by(Person.key)
-        for person in db.scalars(query.with_for_update(key_share=True)):
-            set_committed_value(person, "cohort", cohort)
-            found[cohort_id, person.id] = person
-    return [_required(found.get(ref.names), ref) for ref in refs]
+        cohorts.hold(db, cohort_id, "shared")
+        ids = [ref.person_id for ref in refs if ref.cohort_id == cohort_id]
+        found |= {(cohort_id, each.id): each for each in db.scalars(_LOCKED, {"cohort": cohort_id, "ids": ids})}
+    return [_required(db, found.get(ref.names), ref) for ref in refs]
 
 
-def _required(person: Person | None, ref: PersonRef) -> Person:
+def _required(db: Session, person: Person | None, ref: PersonRef) -> Person:
     if person is None or ref.key not in (None, person.key):
-        raise NotFound("not_found", f"Cohort {ref.cohort_id!r} has no person {ref.person_id!r}.")
+        cohort = cohorts.get(db, ref.cohort_id)
+        raise NotFound("not_found", f"Cohort {cohort.id!r} has no person {ref.person_id!r}.")
     return person
 
 

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -7,7 +7,6 @@ from pydantic import BeforeValidator, Field
 from kinetune_core.fields import Reply
 from kinetune_core.recordings.schemas import Understood
 from kinetune_core.recordings.warnings import WarningView
-from kinetune_ml import Predictions
 
 _FromArray = BeforeValidator(lambda array: np.asarray(array).tolist())
 Rows = Annotated[list[list[float]], _FromArray]
@@ -15,13 +14,13 @@ Rows = Annotated[list[list[float]], _FromArray]
 
 @dataclass(frozen=True)
 class Serving:
-    """The personal model that answers for a person. It is `current` unless a newer one is on its way."""
+    """The personal model that answers for a person. A model of newer support is on its way unless it `is_fresh`."""
 
     key: int
     version_key: int
     version: int
     support_revision: int
-    current: bool
+    is_fresh: bool
 
 
 class TemplateView(Reply):
@@ -62,18 +61,3 @@ class PredictionView(Reply):
     understood: Understood
     warnings: list[WarningView]
     recording: str | None = Field(default=None, description="With `session`, the recording that the signal joined.")
-
-
-def window_results(predictions: Predictions) -> list[dict[str, Any]]:
-    """The `WindowResult`s of a reply, as plain values: models would cost more than the prediction did."""
-    activities, window_s = predictions.activities, predictions.window_s
-    rows = predictions.probabilities.astype(float).round(6).tolist()
-    return [
-        {
-            "start_s": round(start_s, 3),
-            "end_s": round(start_s + window_s, 3),
-            "activity": label,
-            "probabilities": dict(zip(activities, row, strict=True)),
-        }
-        for start_s, label, row in zip(predictions.start_s.tolist(), predictions.labels, rows, strict=True)
-    ]

@@ -1,17 +1,18 @@
 """Choosing the personal model that answers a request."""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict, Invalid
 from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import Subject
 from kinetune_core.model_versions import service as model_versions
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.support_sets import service as support_sets
-from kinetune_core.tables import Cohort, Person, StoredPersonalModel
+from kinetune_core.tables import Cohort, Job, Person, StoredPersonalModel
 
 
 def serving(database: Database, ref: PersonRef, pinned: int | None, least_revision: int) -> Serving:
@@ -36,21 +37,28 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
             if best.version != wanted:
                 # A version that ops have left may stand in for a while, but not for good.
                 _require_buildable(db, person, arguments)
-            current = (best.version, best.support_revision) == (wanted, person.support_revision)
-            return Serving(best.key, best.version_key, best.version, best.support_revision, current)
+            is_fresh = best.support_revision == person.support_revision
+            return Serving(best.key, best.version_key, best.version, best.support_revision, is_fresh)
         under_way = _require_buildable(db, person, arguments)
     if not under_way:
         with database.write() as db:
             person = people.get(db, ref, lock=True)
-            jobs.request(db, "personalise", person.cohort_key, person.key, None, **arguments)
+            jobs.request(db, "personalise", Subject(person.cohort_key, person.key), **arguments)
     raise Conflict("model_pending", "The personal model is being built. Retry shortly.", retry_after_s=1)
 
 
-def still_current(db: Session, keys: list[int]) -> list[int]:
-    """Those of these personal models that are of their cohort's `live`, and of their person's present support."""
-    model = StoredPersonalModel
-    is_current = (model.version == Cohort.live_version) & (model.support_revision == Person.support_revision)
-    return list(db.scalars(select(model.key).join(Person).join(Cohort).where(model.key.in_(keys), is_current)))
+def still_serving(db: Session, keys: list[int]) -> list[int]:
+    """Those of these personal models that are fresh, and are of `live` or stand in while its model is built."""
+    model, successor = StoredPersonalModel, aliased(StoredPersonalModel)
+    is_replaced = exists().where(
+        successor.person_key == Person.key,
+        successor.version == Cohort.live_version,
+        successor.support_revision == Person.support_revision,
+    )
+    is_awaited = exists().where(Job.person_key == Person.key, Job.kind == "personalise", Job.finished_at.is_(None))
+    query = select(model.key).join(Person).join(Cohort).where(model.key.in_(keys))
+    query = query.where(model.support_revision == Person.support_revision)
+    return list(db.scalars(query.where((model.version == Cohort.live_version) | (is_awaited & ~is_replaced))))
 
 
 def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -> bool:

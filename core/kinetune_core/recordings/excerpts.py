@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from kinetune_core.errors import Invalid
-from kinetune_core.recordings.table import Chunk, Recording, joined
+from kinetune_core.recordings import chunks
+from kinetune_core.recordings.table import Recording
 from kinetune_ml import Signal
 
 _SPANS = 1200
@@ -17,11 +17,8 @@ def excerpt(db: Session, recording: Recording, start_s: float, end_s: float) -> 
     """Times count from the recording's first sample. The excerpt's `clock_s` is that of its own first."""
     recording.require_signal()
     first_us, last_us = (round((recording.first_s + each) * 1e6) for each in (start_s, end_s))
-    query = select(Chunk).where(
-        Chunk.recording_key == recording.key, Chunk.last_us >= first_us, Chunk.first_us <= last_us
-    )
-    if chunks := list(db.scalars(query.order_by(Chunk.first_us))):
-        samples, times_us = joined(chunks)
+    if around := chunks.between(db, recording, first_us, last_us):
+        samples, times_us = around
         if (within := (times_us >= first_us) & (times_us <= last_us)).any():
             return Signal.of(samples[within], timestamps=times_us[within] / 1e6 - recording.first_s)
     raise Invalid("too_short", "The recording has no samples between these times.")

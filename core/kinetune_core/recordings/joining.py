@@ -3,12 +3,13 @@
 The cost depends on the chunk and those that it overlaps, not on the length of the session.
 """
 
+from itertools import pairwise
+
 import numpy as np
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from kinetune_core.errors import Conflict, TooLarge
-from kinetune_core.recordings.table import Chunk, Recording, joined
+from kinetune_core.recordings.chunks import ChunkWriter
+from kinetune_core.recordings.table import Recording
 from kinetune_ml import Layout, Signal
 from kinetune_ml.arrays import Array
 from kinetune_ml.resampling import gaps_in, grid_size, longest_step_s
@@ -17,8 +18,6 @@ from kinetune_ml.windows import windows_in
 
 MOST_VALUES = 100_000_000
 MOST_GAPS = 20_000
-#: A long upload is stored in pieces, so that part of it can be read alone.
-_CHUNK_VALUES = 2**18
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
 _JITTER_S, _CLOCKS_AGREE_S = 0.5, 2
 
@@ -54,8 +53,8 @@ def offset_s(recording: Recording, date_s: float | None, clock_s: float | None) 
     return by_date + by_clock if min(abs(by_date), abs(by_clock)) < _JITTER_S else by_date
 
 
-def add(db: Session, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> list[Chunk]:
-    """Bring a recording's figures up to date, and return the chunks of what it lacked."""
+def add(chunks: ChunkWriter, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> bool:
+    """Add what a recording lacks of a signal, bring its figures up to date, and say if there was any."""
     require_bounded(abs(after_s), 0, layout)
     is_even = recording.is_even and signal.timestamps is None and signal.rate_hz == recording.rate_hz
     if is_even:
@@ -64,32 +63,26 @@ def add(db: Session, recording: Recording, signal: Signal, after_s: float, layou
         times_us = round(after_s * 1e6) + signal.times_s * 1e6
     samples, times_us = signal.samples, np.rint(times_us).astype(np.int64)
     if recording.sample_count:
-        samples, times_us = _new_rows(db, recording, samples, times_us)
+        samples, times_us = _new_rows(chunks, recording, samples, times_us)
     if not len(samples):
-        return []
+        return False
     recording.is_even = is_even
     recording.sample_count += len(samples)
     _measure(recording, _stretches(recording, times_us, layout), signal, layout)
-    size = max(1, _CHUNK_VALUES // samples.shape[1])
-    return [
-        Chunk.holding(recording, samples[at : at + size], times_us[at : at + size])
-        for at in range(0, len(samples), size)
-    ]
+    chunks.add(recording, samples, times_us)
+    return True
 
 
-def _new_rows(db: Session, recording: Recording, samples: Array, times_us: Array) -> tuple[Array, Array]:
+def _new_rows(chunks: ChunkWriter, recording: Recording, samples: Array, times_us: Array) -> tuple[Array, Array]:
     """The samples that the recording lacks, and their times. One is known if it has a known one's values and place."""
     near_us = 2e5 / recording.rate_hz
     firsts_us, lasts_us = recording.stretches_us.T
     if not ((lasts_us >= times_us[0] - near_us) & (firsts_us <= times_us[-1] + near_us)).any():
         return samples, times_us
-    db.flush()
-    overlapping = select(Chunk).where(
-        Chunk.recording_key == recording.key,
-        Chunk.last_us >= int(times_us[0] - 2e6 * _JITTER_S),
-        Chunk.first_us <= int(times_us[-1] + 2e6 * _JITTER_S),
-    )
-    known, known_us = joined(list(db.scalars(overlapping.order_by(Chunk.first_us))))
+    around = chunks.between(recording, int(times_us[0] - 2e6 * _JITTER_S), int(times_us[-1] + 2e6 * _JITTER_S))
+    if around is None:
+        return samples, times_us
+    known, known_us = around
     nearest = np.searchsorted((known_us[1:] + known_us[:-1]) / 2, times_us)
     apart_us = np.abs(known_us[nearest] - times_us)
     is_equal = (np.abs(known[nearest] - samples) < 1e-4).all(axis=1)
@@ -133,9 +126,9 @@ def _fingerprints(rows: Array) -> Array:
 
 
 def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
-    after_gaps = gaps_in(times_us / 1e6, layout.sensor)
-    own = np.column_stack([times_us[np.append(0, after_gaps)], times_us[np.append(after_gaps - 1, -1)]])
-    if not len(recording.stretches_us):
+    after_gaps = gaps_in(times_us / 1e6, layout.sensor).tolist()
+    own = times_us[[(first, end - 1) for first, end in pairwise([0, *after_gaps, len(times_us)])],]
+    if not recording.packed_stretches:
         return own
     both = np.concatenate([recording.stretches_us, own])
     firsts, lasts = both[np.argsort(both[:, 0], kind="stable")].T
@@ -147,7 +140,7 @@ def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
 def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
     if len(stretches_us) > MOST_GAPS:
         raise TooLarge("too_long", f"A recording may have {MOST_GAPS:,} gaps. Split it into sessions.")
-    spans_s = np.diff(stretches_us).ravel() / 1e6
+    spans_s = (stretches_us[:, 1] - stretches_us[:, 0]) / 1e6
     if not recording.is_even and recording.sample_count > len(signal.samples) and spans_s.any():
         recording.rate_hz = (recording.sample_count - len(spans_s)) / float(spans_s.sum())
     recording.packed_stretches = stretches_us.astype("<i8").tobytes()

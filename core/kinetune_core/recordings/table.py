@@ -1,4 +1,5 @@
 import zlib
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -32,19 +33,17 @@ class Chunk(Base):
     #: Deflated little-endian int64 steps between the times.
     packed_steps: Mapped[bytes]
 
-    recording: Mapped["Recording"] = relationship()
-
-    @classmethod
-    def holding(cls, recording: "Recording", samples: Array, times_us: Array) -> "Chunk":
-        steps_us = np.zeros_like(times_us)
+    @staticmethod
+    def columns(recording: "Recording", samples: Array, times_us: Array) -> dict[str, Any]:
+        steps_us = np.zeros(len(times_us), "<i8")
         np.subtract(times_us[1:], times_us[:-1], out=steps_us[1:])
-        return cls(
-            recording=recording,
-            first_us=int(times_us[0]),
-            last_us=int(times_us[-1]),
-            packed_samples=samples.astype("<f4", copy=False).tobytes(),
-            packed_steps=zlib.compress(steps_us.astype("<i8", copy=False).tobytes(), level=1),
-        )
+        return {
+            "recording_key": recording.key,
+            "first_us": int(times_us[0]),
+            "last_us": int(times_us[-1]),
+            "packed_samples": samples.astype("<f4", copy=False).tobytes(),
+            "packed_steps": zlib.compress(steps_us.tobytes(), level=1),
+        }
 
     def rows(self) -> tuple[Array, Array]:
         times_us = self.first_us + np.frombuffer(zlib.decompress(self.packed_steps), "<i8").cumsum()
@@ -131,10 +130,8 @@ class Receipt(Base):
     request_digest: Mapped[str]
     recording_key: Mapped[int | None] = mapped_column(ForeignKey("recordings.key", ondelete="SET NULL"), index=True)
 
-    recording: Mapped[Recording | None] = relationship()
 
-
-def joined(chunks: list[Chunk]) -> tuple[Array, Array]:
+def joined(chunks: Sequence[Chunk]) -> tuple[Array, Array]:
     """Chunks' samples and times, in order. One chunk may fill the holes in another."""
     if len(chunks) == 1:
         return chunks[0].rows()

@@ -1,27 +1,29 @@
 """Storing an upload: once, however often it is sent, and joined to its session if it names one."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import bindparam, select, tuple_
 from sqlalchemy.orm import Session
 
-from kinetune_core.analyses import service as analyses
 from kinetune_core.errors import Conflict, Forbidden
+from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import Subject
 from kinetune_core.recordings import dating, joining, service, warnings
+from kinetune_core.recordings.chunks import ChunkWriter
+from kinetune_core.recordings.receipts import Receipts
 from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Upload
-from kinetune_core.recordings.table import MOST_GAPS_SHOWN
-from kinetune_core.tables import Person, Receipt, Recording
+from kinetune_core.recordings.understanding import understood
+from kinetune_core.tables import Person, Recording
 from kinetune_core.tokens.caller import Caller
-from kinetune_ml import MotionSensor
 from kinetune_ml.reading import Reading
 from kinetune_ml.reading.dates import from_epoch
-from kinetune_ml.resampling import gaps_in
 from kinetune_ml.windows import too_short
 
 #: A session that is still arriving is analysed again after a pause of this share of its length, so that a long one,
 #: sent a window at a time, takes a fixed share of a worker.
 _PAUSE_SHARE, _LEAST_PAUSE_S = 1 / 500, 0.5
+_SHOWN = tuple(RecordingView.model_fields)
+_SESSIONS = select(Recording).where(tuple_(Recording.person_key, Recording.session).in_(bindparam("names")))
 
 
 def store(db: Session, caller: Caller, person: Person, upload: Upload) -> StoredRecording:
@@ -33,60 +35,50 @@ def store_all(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> 
 
     However many they are, this takes the same few statements.
     """
-    receipts = _found(
-        db, Receipt, "idempotency_key", [(person.key, each.idempotency_key) for _, person, each in uploads]
-    )
-    sessions = _found(db, Recording, "session", [(person.key, each.session) for _, person, each in uploads])
+    chunks, receipts = ChunkWriter(db), Receipts(db, ((person, upload) for _, person, upload in uploads))
+    sessions = _begun(db, uploads)
     stored, pauses_s = [], {}
     for caller, person, upload in uploads:
-        if receipt := receipts.get((person.key, upload.idempotency_key)):
-            stored.append((_earlier_try(receipt, upload), person.support_revision, upload))
-            continue
-        if caller.is_device and upload.purpose == "support" and not person.enrolment_open:
-            raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
-        earlier = sessions.get((person.key, upload.session))
-        recording, has_grown = _add(db, person, upload, earlier)
-        if upload.session:
-            sessions[person.key, upload.session] = recording
-        if upload.idempotency_key:
-            names = {"idempotency_key": upload.idempotency_key, "request_digest": upload.request_digest}
-            receipts[person.key, upload.idempotency_key] = Receipt(person_key=person.key, recording=recording, **names)
-            db.add(receipts[person.key, upload.idempotency_key])
-        if has_grown and recording.purpose == "session" and recording.windows:
-            pause_s = recording.duration_s * _PAUSE_SHARE if earlier else 0
-            pauses_s[person, recording] = pause_s if pause_s > _LEAST_PAUSE_S else 0
-        stored.append((recording, person.support_revision, upload))
-    db.flush()
-    analyses.request_all(db, pauses_s)
-    return [
-        StoredRecording.model_validate(
-            {name: getattr(recording, name) for name in RecordingView.model_fields}
-            | {"support_revision": revision, "understood": understood(upload.reading)}
-        )
-        for recording, revision, upload in stored
-    ]
+        if (recording := receipts.earlier_try(person, upload)) is None:
+            if caller.is_device and upload.purpose == "support" and not person.enrolment_open:
+                raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
+            earlier = sessions.get((person.key, upload.session))
+            recording, has_grown = _add(db, chunks, person, upload, earlier)
+            receipts.issue(upload, recording)
+            if upload.session:
+                sessions[person.key, upload.session] = recording
+            if has_grown and recording.purpose == "session" and recording.windows:
+                pauses_s[person, recording] = _pause_s(recording) if earlier else 0
+        stored.append((recording, person.support_revision, upload.reading))
+    chunks.write()
+    receipts.write()
+    due = {Subject(person.cohort_key, person.key, each.key): pause_s for (person, each), pause_s in pauses_s.items()}
+    jobs.request_later(db, "analyse", due)
+    return [_view(*each) for each in stored]
 
 
-def understood(reading: Reading) -> dict[str, Any]:
-    """An `Understood`, as plain values."""
-    signal, sensor, gaps = reading.signal, reading.sensor, []
-    if (times := signal.timestamps) is not None:
-        rows = gaps_in(times, sensor)[:MOST_GAPS_SHOWN].tolist()
-        gaps = [{"start_s": round(float(times[row - 1]), 3), "end_s": round(float(times[row]), 3)} for row in rows]
-    groups = sensor.groups if isinstance(sensor, MotionSensor) else ()
-    units = {group.is_gyroscope: unit for group, unit in zip(groups, reading.units, strict=False)}
-    return {
-        "columns": reading.columns,
-        "units": units.get(False),
-        "gyro_units": units.get(True),
-        "platform": reading.platform,
-        "rate_hz": round(signal.rate_hz, 3),
-        "gaps": gaps,
-        "skipped_rows": reading.skipped_rows,
-    }
+def _begun(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> dict[tuple[int, str | None], Recording]:
+    """The recordings that the uploads may join, by their person's key and their own."""
+    if not (names := [(person.key, upload.session) for _, person, upload in uploads if upload.session]):
+        return {}
+    return {(each.person_key, each.session): each for each in db.scalars(_SESSIONS, {"names": names})}
 
 
-def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None) -> tuple[Recording, bool]:
+def _pause_s(session: Recording) -> float:
+    pause_s = session.duration_s * _PAUSE_SHARE
+    return pause_s if pause_s > _LEAST_PAUSE_S else 0
+
+
+def _view(recording: Recording, support_revision: int, reading: Reading) -> StoredRecording:
+    fields = {name: getattr(recording, name) for name in _SHOWN}
+    return StoredRecording.model_validate(
+        fields | {"support_revision": support_revision, "understood": understood(reading)}
+    )
+
+
+def _add(
+    db: Session, chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recording | None
+) -> tuple[Recording, bool]:
     """The recording that an upload begins or joins, and whether that gained any samples."""
     reading, layout = upload.reading, person.cohort.layout
     dates = dating.claimed(reading)
@@ -99,18 +91,18 @@ def _add(db: Session, person: Person, upload: Upload, earlier: Recording | None)
     recording.require_signal()
     if upload.activity not in (None, recording.activity):
         raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
-    chunks = joining.add(db, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
+    has_grown = joining.add(chunks, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
     if not recording.windows and not upload.session:
         raise too_short(recording.duration_s, layout)
     started_at, status = dating.judged(dates, person.time_zone)
     is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)
-    if chunks and not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
+    if has_grown and not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
         recording.started_at, recording.date_status = started_at, status
-    if chunks:
+    if has_grown:
         recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
-        db.add_all([recording, *chunks])
+        db.add(recording)
         service.support_changed(db, person, recording)
-    return recording, bool(chunks)
+    return recording, has_grown
 
 
 def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float | None) -> Recording:
@@ -129,23 +121,3 @@ def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float 
     )
     service.label(person, recording, upload.activity)
     return recording
-
-
-def _found(
-    db: Session, table: Any, column: str, names: list[tuple[int, str | None]]
-) -> dict[tuple[int, str | None], Any]:
-    """Rows by their person's key and their own name."""
-    if not (wanted := [each for each in names if each[1]]):
-        return {}
-    rows = db.scalars(select(table).where(tuple_(table.person_key, getattr(table, column)).in_(wanted)))
-    return {(row.person_key, getattr(row, column)): row for row in rows}
-
-
-def _earlier_try(receipt: Receipt, upload: Upload) -> Recording:
-    if receipt.request_digest != upload.request_digest:
-        raise Conflict(
-            "idempotency_key_reused", "This Idempotency-Key was used for another request. Use a new key for each."
-        )
-    if receipt.recording is None:
-        raise Conflict("recording_deleted", "This upload was stored, and has since been deleted. Discard it.")
-    return receipt.recording

@@ -2,6 +2,7 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.schemas import Subject
 from kinetune_core.support_sets.schemas import Enrolment
 from kinetune_core.tables import Person, Recording, StoredPersonalModel
 from kinetune_ml.enrolment_check import seconds_needed
@@ -29,9 +30,10 @@ def changed(db: Session, person: Person) -> None:
     if not exists(db, person):
         db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
     else:
-        jobs.request(db, "personalise", person.cohort_key, person.key)
+        subject = Subject(person.cohort_key, person.key)
+        jobs.request(db, "personalise", subject)
         if (previous := person.cohort.previous_version) is not None:
-            jobs.request_backlog(db, "personalise", person.cohort_key, [person.key], version=previous)
+            jobs.request_backlog(db, "personalise", [subject], version=previous)
 
 
 def enrolment(db: Session, person: Person) -> Enrolment:
