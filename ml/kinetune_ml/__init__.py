@@ -18,7 +18,7 @@ from kinetune_ml.training import train
 from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
-    from kinetune_ml.sessions.bouts import analyse
+    from kinetune_ml.sessions.analysis import analyse
     from kinetune_ml.warping.distances import dtw_matrix
 
 __all__ = [
@@ -44,7 +44,7 @@ __all__ = [
 ]
 
 
-_COMPILED = {"analyse": "kinetune_ml.sessions.bouts", "dtw_matrix": "kinetune_ml.warping.distances"}
+_COMPILED = {"analyse": "kinetune_ml.sessions.analysis", "dtw_matrix": "kinetune_ml.warping.distances"}
 
 
 def __getattr__(name: str) -> Any:

@@ -134,3 +134,9 @@ class Population:
 
 def _numbers_by_value(person: str) -> tuple[int, str]:
     return (int(person) if person.isdecimal() else -1, person)
+
+
+def activity_shares(labels: Array) -> Array:
+    """Weights (the activities present, n) that turn rows into each activity's mean row."""
+    members = labels == np.unique(labels)[:, None]
+    return (members / members.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -2,23 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
-from math import ceil
 from typing import Any
 
 from kinetune_ml.errors import InputError
+from kinetune_ml.evaluation.curves import Tracer
 from kinetune_ml.evaluation.folds import Fold, make_folds, score_model, splits
 from kinetune_ml.evaluation.protocols import protocol_named
 from kinetune_ml.evaluation.results import Results, Run
-from kinetune_ml.evaluation.scores import Scores
 from kinetune_ml.methods import method_named
-from kinetune_ml.methods.contract import Epoch, Model
+from kinetune_ml.methods.contract import Epoch
 from kinetune_ml.population import Population
 from kinetune_ml.training import train
-
-CURVE_SHOTS = (1, 2, 3, 5, 7, 10)
-CURVE_EPOCHS = 10
 
 
 @dataclass(frozen=True)
@@ -76,9 +72,11 @@ def evaluate(
         own_runs = [Run(entrant.label, name, ks, kq) for name, ks in product(protocols, own_shots)]
         for fold_number, fold in enumerate(all_folds):
             done = number * len(all_folds) + fold_number
-            tracer = _Tracer(own_runs[0], fold, seed) if curves else None
+            tracer = Tracer(own_runs[0], fold, seed) if curves else None
 
-            def observe(epoch: Epoch, done: int = done, label: str = entrant.label, tracer: Any = tracer) -> None:
+            def observe(
+                epoch: Epoch, done: int = done, label: str = entrant.label, tracer: Tracer | None = tracer
+            ) -> None:
                 progress(label, (done + epoch.done) / (len(plan) * len(all_folds)))
                 if tracer:
                     tracer.epoch(epoch)
@@ -111,28 +109,3 @@ def _trainings(
         for options, own_shots in scored_at.items():
             method_named(entrant.method).parse_options(dict(options))
             yield entrant, dict(options), list(own_shots)
-
-
-@dataclass(frozen=True)
-class _Tracer:
-    """Adds one fold's points to a run's curves."""
-
-    run: Run
-    fold: Fold
-    seed: int
-
-    def epoch(self, epoch: Epoch) -> None:
-        if epoch.model and epoch.total > 1 and epoch.number % ceil(epoch.total / CURVE_EPOCHS) == 0:
-            self._add("epoch", epoch.number, epoch.model(), self.run.shots)
-
-    def trained(self, model: Model[Any], sweep_shots: bool) -> None:
-        for shots in CURVE_SHOTS if sweep_shots else ():
-            self._add("shots", shots, model, shots)
-        if hasattr(model.options, "enrolment_steps"):
-            for steps in range(model.options.enrolment_steps + 1):
-                stopped = replace(model, options=model.options.model_copy(update={"enrolment_steps": steps}))
-                self._add("step", steps, stopped, self.run.shots)
-
-    def _add(self, curve: str, x: int, model: Model[Any], shots: int) -> None:
-        scores = score_model(model, self.fold, protocol_named(self.run.protocol), shots, self.seed)
-        self.run.curves.setdefault(curve, {}).setdefault(x, Scores()).update(scores)

@@ -15,13 +15,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features import averaged_down, small_frames
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
 from kinetune_ml.methods.contract import Support, population_scores
 from kinetune_ml.motion.variations import Variation
 from kinetune_ml.networks.episodic_model import activity_shares
 from kinetune_ml.networks.inputs import ImageTable
 from kinetune_ml.networks.neural_model import Losses, NeuralModel, NeuralOptions
+from kinetune_ml.reductions import averaged_down, small_frames
 from kinetune_ml.tasks import TaskOptions
 
 _EMBEDDING = 128

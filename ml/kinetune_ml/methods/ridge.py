@@ -13,10 +13,8 @@ then halved, since it fits the population's own people far better than it will a
 `W = 0` and `P = I`. Everyone's signals are first turned to the way that the population usually wears the sensor.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from itertools import cycle, islice
+from dataclasses import asdict
 
 import numpy as np
 from pydantic import Field
@@ -25,36 +23,27 @@ from scipy.linalg import lapack
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.layout import Frozen, Layout, MotionSensor
 from kinetune_ml.methods.contract import Model, Support, Training
-from kinetune_ml.motion.features import Extractor, at_feature_rate
-from kinetune_ml.motion.variations import Variation
+from kinetune_ml.motion.feature_rate import at_feature_rate
+from kinetune_ml.motion.features import Extractor
+from kinetune_ml.motion.variations import Copy, rounds_of, with_copies
 from kinetune_ml.motion.wearing import Moments, turn_to_usual, usual_wearing
-from kinetune_ml.population import Population
+from kinetune_ml.population import Population, activity_shares
 from kinetune_ml.unknown.kernel import doubt
+from kinetune_ml.unknown.space import activity_space
 
 #: Biases, scales and the usual way of wearing are read from this many people, and this many windows.
 _SURVEYED_PEOPLE, _SURVEYED_WINDOWS = 40, 600
 #: Rows of `S`. Enrolment is cubic in them.
 _SUPPORT_ROWS = 480
 _SHARPNESS = 8
-#: The space in which doubt measures distances, and how many people-and-activities it is found from.
-_SPACE_SIZE, _MOST_CENTRES = 20, 300
+#: How many people-and-activities the space in which doubt measures distances is found from.
+_MOST_CENTRES = 300
 _STRENGTH_WEIGHT, _DOUBT_LEVEL = 8.3, 4.7
 
 
-@dataclass(frozen=True)
-class _Copy:
-    """A `Variation`, whose `turn` is a share of the most degrees, and the weight of a support copy made so."""
-
-    turn: float = 1
-    speed: float = 0
-    size: float = 0
-    part: float = 1
-    weight: float = 1
-
-
-_HALF, _NEAR_HALF = _Copy(speed=0.1, size=0.3, part=0.5), _Copy(turn=0.25, part=0.5, weight=2.5)
-_POPULATION_COPIES = (_Copy(), _Copy(speed=0.2, size=0.3), _Copy(speed=0.2, size=0.3))
-_SUPPORT_COPIES = (_Copy(), _HALF, _NEAR_HALF, _HALF, _Copy(speed=0.2, size=0.3), _HALF)
+_HALF, _NEAR_HALF = Copy(speed=0.1, size=0.3, part=0.5), Copy(turn=0.25, part=0.5, weight=2.5)
+_POPULATION_COPIES = (Copy(), Copy(speed=0.2, size=0.3), Copy(speed=0.2, size=0.3))
+_SUPPORT_COPIES = (Copy(), _HALF, _NEAR_HALF, _HALF, Copy(speed=0.2, size=0.3), _HALF)
 
 
 class RidgeOptions(Frozen):
@@ -92,20 +81,20 @@ class Ridge(Model[RidgeOptions]):
         centres: list[Array] = []
         for number, (windows, labels) in enumerate(_people(population, population.people, options.max_windows)):
             windows = windows @ _turn(windows, labels, count, usual, sensor, options)
-            copies = _copies(windows, options.copies, _POPULATION_COPIES, sensor, options, rng)
+            copies = with_copies(windows, options.copies, _POPULATION_COPIES, options.degrees, sensor, rng)
             rows, labels = _standardised(copies, weights), np.resize(labels, len(copies))
             gram += rows.T @ rows
             sums += rows.T @ _targets(labels, count, count)
             total += len(rows)
             if len(centres) < _MOST_CENTRES:
-                centres.extend(_centres(rows, labels))
+                centres.extend(activity_shares(labels) @ rows)
             training.report(number + 1, len(population) + 1, None)
 
         gram /= total
         prior = lapack.spotrs(_factor(gram, options.prior_penalty), sums / total, lower=True)[0]
         lower, _ = lapack.spotri(_factor(gram, options.penalty), lower=True, overwrite_c=True)
         covariance = np.ascontiguousarray(lower.T + np.tril(lower, -1))
-        space = _activity_space(np.array(centres), covariance) * weights["scale"][:, None]
+        space = activity_space(np.array(centres), covariance) * weights["scale"][:, None]
         weights |= {"covariance": covariance, "prior": np.ascontiguousarray(prior), "space": space}
         training.report(1, 1, lambda: weights)
         return weights
@@ -124,11 +113,12 @@ class Ridge(Model[RidgeOptions]):
 
         if len(windows):
             count = int(np.clip(_SUPPORT_ROWS // len(windows) - 1, 4, 33))
-            rows = _standardised(_copies(windows @ own["turn"], count, _SUPPORT_COPIES, sensor, options, rng), weights)
+            copies = with_copies(windows @ own["turn"], count, _SUPPORT_COPIES, options.degrees, sensor, rng)
+            rows = _standardised(copies, weights)
             labels, prior = np.resize(support.labels, len(rows)), options.prior_share * fitted
             fitted = self._updated(prior, rows, labels, _row_weights(support.labels, count, options))
             if self.weights:
-                centres = _centres(rows[: len(windows)], support.labels) / weights["scale"] + weights["centre"]
+                centres = activity_shares(support.labels) @ rows[: len(windows)] / weights["scale"] + weights["centre"]
                 own["places"] = centres @ weights["space"]
 
         folded = (fitted * weights["scale"][:, None]).astype(np.float32)
@@ -192,59 +182,23 @@ def _turn(
 
 
 def _fit_features(sample: Array, sensor: MotionSensor, options: RidgeOptions, rng: np.random.Generator) -> Weights:
-    varied = _copies(sample, max(1, 120 // len(sample)), _POPULATION_COPIES[::-1], sensor, options, rng)
+    varied = with_copies(sample, max(1, 120 // len(sample)), _POPULATION_COPIES[::-1], options.degrees, sensor, rng)
     extractor = Extractor.fitted(varied[:: 1 + len(varied) // _SURVEYED_WINDOWS].copy(), sensor, rng)
     features = extractor(varied)
     return asdict(extractor) | {"centre": features.mean(axis=0), "scale": 1 / (features.std(axis=0) + 0.01)}
 
 
-def _copies(
-    windows: Array,
-    count: int,
-    kinds: tuple[_Copy, ...],
-    sensor: MotionSensor,
-    options: RidgeOptions,
-    rng: np.random.Generator,
-) -> Array:
-    """The windows, then `count` rounds of copies of them."""
-    parts = [windows]
-    for kind, rounds in _rounds(count, kinds).items():
-        variation = Variation(kind.turn * options.degrees, kind.speed, kind.size, kind.part)
-        parts.append(variation.apply(np.tile(windows, (rounds, 1, 1)), sensor, rng))
-    return np.concatenate(parts)
-
-
-def _rounds(count: int, kinds: tuple[_Copy, ...]) -> Counter[_Copy]:
-    return Counter(islice(cycle(kinds), count))
-
-
 def _row_weights(labels: Array, count: int, options: RidgeOptions) -> Array:
     """The copies of a window weigh the same together, however many they are. So do the windows of an activity."""
-    copies = np.array([kind.weight for kind in _rounds(count, _SUPPORT_COPIES).elements()])
+    copies = np.array([kind.weight for kind in rounds_of(count, _SUPPORT_COPIES).elements()])
     counts = np.bincount(labels)
     return np.outer([options.original_weight, *(12 * copies / copies.sum())], counts.mean() / counts[labels]).ravel()
-
-
-def _centres(rows: Array, labels: Array) -> Array:
-    members = labels == np.unique(labels)[:, None]
-    return (members / members.sum(axis=1, keepdims=True)).astype(np.float32) @ rows
 
 
 def _factor(gram: Array, penalty: float) -> Array:
     penalised = gram.copy().T
     penalised[np.diag_indices(len(gram))] += penalty
     return lapack.spotrf(penalised, lower=True, overwrite_a=True)[0]
-
-
-def _activity_space(centres: Array, covariance: Array) -> Array:
-    """Fisher's directions for telling apart one person doing one activity, each scaled to the spread within those."""
-    centres = (centres - centres.mean(axis=0)) / len(centres) ** 0.5
-    whitened = centres @ covariance
-    shares, mixes = np.linalg.eigh(whitened @ centres.T)
-    kept = slice(-min(_SPACE_SIZE, len(centres) - 1), None)
-    directions = whitened.T @ mixes[:, kept] / np.sqrt(np.maximum(shares[kept], 1e-6))
-    within = np.maximum(1 - shares[kept], 0.01) + 0.2 * np.square(directions).sum(axis=0)
-    return (directions / np.sqrt(within)).astype(np.float32)
 
 
 def _standardised(windows: Array, weights: Weights) -> Array:

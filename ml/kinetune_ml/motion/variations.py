@@ -1,6 +1,8 @@
 """The same movement on another day: the sensor turned, and the person faster, slower, or moving further."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -36,3 +38,29 @@ class Variation:
         sizes = np.exp(rng.uniform(-self.size, self.size, (count, 1, 1))).astype(np.float32)
         means = np.full((1, steps), 1 / steps, np.float32) @ windows
         return windows @ (sizes * turns) + means @ ((1 - sizes) * turns)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A `Variation` whose `turn` is a share of the most degrees, and the weight of a support copy made so."""
+
+    turn: float = 1
+    speed: float = 0
+    size: float = 0
+    part: float = 1
+    weight: float = 1
+
+
+def with_copies(
+    windows: Array, count: int, kinds: tuple[Copy, ...], degrees: float, sensor: MotionSensor, rng: np.random.Generator
+) -> Array:
+    """The windows, then `count` rounds of copies of them, in the order of `rounds_of`."""
+    parts = [windows]
+    for kind, rounds in rounds_of(count, kinds).items():
+        variation = Variation(kind.turn * degrees, kind.speed, kind.size, kind.part)
+        parts.append(variation.apply(np.tile(windows, (rounds, 1, 1)), sensor, rng))
+    return np.concatenate(parts)
+
+
+def rounds_of(count: int, kinds: tuple[Copy, ...]) -> Counter[Copy]:
+    return Counter(islice(cycle(kinds), count))

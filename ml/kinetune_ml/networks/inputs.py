@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features import window_images
 from kinetune_ml.layout import FrameSensor, Layout
 from kinetune_ml.population import Population
+from kinetune_ml.reductions import window_images
 
 #: Turns windows into what a network reads.
 Inputs = Callable[[Array, Layout], Array]

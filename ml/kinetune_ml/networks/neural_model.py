@@ -13,10 +13,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features import window_images
 from kinetune_ml.layout import Frozen, Layout
 from kinetune_ml.methods.contract import Model, Training
 from kinetune_ml.networks.inputs import ImageTable, images_of
+from kinetune_ml.reductions import window_images
 
 #: One in this many training people is held out, to stop on.
 _HELD_OUT_EVERY = 8

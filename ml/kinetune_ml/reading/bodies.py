@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError, describe_invalid
-from kinetune_ml.layout import MotionSensor, Sensor
+from kinetune_ml.layout import Sensor
 from kinetune_ml.reading.dates import epoch_scale, from_epoch
 from kinetune_ml.reading.hints import Hints
-from kinetune_ml.reading.reading import Reading
+from kinetune_ml.reading.reading import PLAIN_SENSOR, Reading
 from kinetune_ml.reading.text import as_text
 from kinetune_ml.signals import Signal
 from kinetune_ml.windows import require_width
@@ -54,7 +54,7 @@ def read_json(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
 
 def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
     """A leading column of seconds is told by its rising."""
-    width = sensor.width if sensor else 3
+    width = (sensor or PLAIN_SENSOR).width
     if len(data) % (4 * width) and len(data) % (4 * width + 4):
         raise InputError(
             "wrong_channels",
@@ -91,7 +91,7 @@ def merged(hints: Hints, more: dict[str, Any]) -> Hints:
 
 def _reading(samples: Array, times: Array | None, sensor: Sensor | None, hints: Hints) -> Reading:
     signal = Signal.of(samples, rate_hz=hints.rate_hz, timestamps=times)
-    sensor = sensor or MotionSensor(rate_hz=50)
+    sensor = sensor or PLAIN_SENSOR
     require_width(signal, sensor)
     date = from_epoch(signal.clock_s)
     return Reading(signal, sensor, hints, dates=(date,) if date else ())

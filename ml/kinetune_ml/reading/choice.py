@@ -8,10 +8,9 @@ from kinetune_ml.errors import InputError
 from kinetune_ml.layout import MotionSensor
 from kinetune_ml.reading.conventions import gravity_only, no_gravity
 from kinetune_ml.reading.gravity import PER_STORED_UNIT, Gravity
+from kinetune_ml.reading.reading import PLAIN_SENSOR
 from kinetune_ml.reading.streams import Stream, on_one_clock
 from kinetune_ml.signals import Signal
-
-_NOMINAL = MotionSensor(rate_hz=50)
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def offered_sensor(streams: list[Stream]) -> MotionSensor:
     for place in places if len(places) > 1 else [""]:
         has_gyroscope = any(place in each.axes.place for each in _of_kind(streams, "gyroscope"))
         channels += [f"{place[:50]}_{kind}{axis}".lstrip("_") for kind in "ag"[: 1 + has_gyroscope] for axis in "xyz"]
-    return MotionSensor(channels=tuple(channels[:48]), rate_hz=_NOMINAL.rate_hz)
+    return MotionSensor(channels=tuple(channels[:48]), rate_hz=PLAIN_SENSOR.rate_hz)
 
 
 def choose(streams: list[Stream], sensor: MotionSensor) -> list[Choice]:
@@ -78,7 +77,7 @@ def _accelerometer(streams: list[Stream]) -> Choice:
 
 def _with_gravity(moving: Stream, gravity: Stream) -> Choice:
     """Some apps' "accelerometer" includes gravity, and some apps' does not. The mean along gravity tells which."""
-    both = on_one_clock([moving.signal, gravity.signal], _NOMINAL)
+    both = on_one_clock([moving.signal, gravity.signal], PLAIN_SENSOR)
     own, down = both.samples[:, :3], both.samples[:, 3:]
     gravity_unit = Gravity.of(down, both.rate_hz).unit
     if gravity_unit is None:

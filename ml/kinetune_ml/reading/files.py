@@ -13,10 +13,11 @@ from kinetune_ml.reading.bodies import read_json
 from kinetune_ml.reading.choice import Choice, choose, offered_sensor
 from kinetune_ml.reading.dates import from_epoch
 from kinetune_ml.reading.hints import Hints
-from kinetune_ml.reading.reading import Reading
+from kinetune_ml.reading.reading import PLAIN_SENSOR, Reading
 from kinetune_ml.reading.streams import Stream, on_one_clock
 from kinetune_ml.reading.table import Table, read_table
 from kinetune_ml.reading.text import as_text
+from kinetune_ml.reading.titles import stated_rate_hz, stated_start
 
 _PEEK_BYTES = 2**16
 
@@ -65,7 +66,7 @@ def _from_table(
         sensor = sensor or offered_sensor(streams)
         return _reading(choose(streams, sensor), sensor, hints, metadata)
 
-    sensor = sensor or MotionSensor(rate_hz=50)
+    sensor = sensor or PLAIN_SENSOR
     columns, is_motion = listed or _by_position(table, sensor), isinstance(sensor, MotionSensor)
     clock = None if hints.columns else times.find_clock(table, set(columns), is_motion)
     if len(columns) > sensor.width:
@@ -87,8 +88,8 @@ def _streams(table: Table, found: list[Axes], hints: Hints, file_name: str) -> l
 
 
 def _stream(table: Table, axes: Axes, clock: times.Clock | None, hints: Hints, file_name: str) -> Stream:
-    dates = tuple(date for date in (clock.dates if clock else ()) if date.year > 1) or times.stated_start(table.titles)
-    return Stream(table, axes, clock, hints.rate_hz or times.stated_rate_hz(table.titles), dates, file_name)
+    dates = tuple(date for date in (clock.dates if clock else ()) if date.year > 1) or stated_start(table.titles)
+    return Stream(table, axes, clock, hints.rate_hz or stated_rate_hz(table.titles), dates, file_name)
 
 
 def _listed(table: Table, sensor: Sensor | None, hints: Hints) -> list[int] | None:

@@ -1,9 +1,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from kinetune_ml.layout import Sensor
+from kinetune_ml.layout import MotionSensor, Sensor
 from kinetune_ml.reading.hints import Hints, Platform
 from kinetune_ml.signals import Signal
+
+#: What is read when no sensor is named: one accelerometer. Its rate is nominal.
+PLAIN_SENSOR = MotionSensor(rate_hz=50)
 
 
 @dataclass(frozen=True)

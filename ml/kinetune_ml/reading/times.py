@@ -12,6 +12,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.reading import dates
 from kinetune_ml.reading.table import Table
+from kinetune_ml.reading.titles import stated_day_first
 from kinetune_ml.signals import MAX_RATE_HZ
 
 _TIME_NAME = re.compile(r"time|date|epoch|elapsed|stamp|clock|uptime|^(t|ts|secs?|seconds|ms|millis\w*|nanos\w*)(\b|_)")
@@ -88,21 +89,6 @@ def read_clock(table: Table, column: int, infer_unit: bool) -> Clock:
     return Clock(name, values * scale, (date,) if date else ())
 
 
-def stated_rate_hz(titles: str) -> float | None:
-    """The one sampling rate that the text above a table gives."""
-    found = re.findall(
-        r"(?i)(?:\bat|rate|freq\w*|\bfs)\W{0,6}(?:hz\W{1,4})?(\d{1,4}(?:[.,]\d+)?)(?= ?hz|\W*$)", titles, re.M
-    )
-    rates = {float(each.replace(",", ".")) for each in found if "hz" in titles.lower()}
-    return rates.pop() if len(rates) == 1 else None
-
-
-def stated_start(titles: str) -> tuple[datetime, ...]:
-    """The start date and time that the text above a table gives."""
-    parts = [re.search(rf"(?i)start[ _]?{part}[\s:,;=\"]+([^\n,;\t\"]+)", titles) for part in ("date", "time")]
-    return dates.readings_of(" ".join(part[1] for part in parts if part), _day_first(titles))
-
-
 def spaced(name: str) -> str:
     """In lower case, with the words of camel case apart."""
     return re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", normalize("NFKC", name[:200])).lower()
@@ -137,7 +123,7 @@ def _written_clock(table: Table, column: int) -> Clock:
     if len(minutes) > _MOST_MINUTES:
         raise InputError("bad_times", f"The column {name!r} holds neither numbers nor dates within one week.")
 
-    stated, readings = _day_first(table.titles), []
+    stated, readings = stated_day_first(table.titles), []
     for day_first in (False, True) if stated is None else (stated,):
         parsed = {text: _parse_minute(text, day_first) for text in minutes}
         if not (found := [date for date in parsed.values() if date]):
@@ -164,11 +150,6 @@ def _posix_s(date: datetime) -> float:
     """A date with no zone counts as UTC here, where only differences matter."""
     offset = date.utcoffset() or timedelta()
     return (date.replace(tzinfo=None) - datetime(1970, 1, 1) - offset).total_seconds()  # noqa: DTZ001
-
-
-def _day_first(titles: str) -> bool | None:
-    found = re.search(r"(?i)\b(d{1,2}\Wm{1,2}|m{1,2}\Wd{1,2})\Wyy", titles)
-    return found[1][0] in "dD" if found else None
 
 
 def _best_dates(chosen: Clock, clocks: list[Clock]) -> tuple[datetime, ...]:

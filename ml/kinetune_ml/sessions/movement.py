@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.features import small_frames
 from kinetune_ml.layout import FrameSensor, Layout
+from kinetune_ml.reductions import small_frames
 from kinetune_ml.resampling import Stretch
 
 _RATE_HZ = 25

@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features import short_series
 from kinetune_ml.layout import Layout, MotionSensor
+from kinetune_ml.population import activity_shares
+from kinetune_ml.reductions import short_series
 
 _FLOOR = 0.03
 _SPREAD_SHARE = 0.3
@@ -35,9 +36,8 @@ _MOTIONLESS = 0.01**2
 def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
     """What a personal model keeps of its support, to judge strangeness by."""
     points = outline_points(windows, layout)
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    shares = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
-    centres = shares @ points
+    shares = activity_shares(labels)
+    members, centres = shares > 0, shares @ points
     offsets = np.square(points - centres[labels]).sum(axis=1)
     flipped = []
     is_motion = isinstance(layout.sensor, MotionSensor)
@@ -83,7 +83,7 @@ def _kernel() -> Any:
 
 def outline_points(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        from kinetune_ml.motion.features import outline
+        from kinetune_ml.motion.outline import outline
 
         return outline(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
