@@ -11,7 +11,7 @@ from kinetune.progress import progress_bars
 from kinetune_ml.arrays import Array
 from kinetune_ml.datasets import Dataset
 
-_DAYS, _SETS, _REPETITIONS, _DAYS_PER_WEEK = 27, 2, 20, 3
+_SETS, _REPETITIONS, _DAYS_PER_WEEK = 2, 20, 3
 _ENROLLED_S = 15
 
 
@@ -24,6 +24,7 @@ class Story:
     turns_days_ago: int = 0
     drops: int = 0
     oddly: float = 0
+    days: int = 27
 
 
 STORIES = {
@@ -31,7 +32,7 @@ STORIES = {
     "demo-skips-some": Story("3", ("abduction", "forward elevation", "upright row"), 12, drops=2),
     "demo-gone-quiet": Story("6", ("pendulum", "forward elevation"), 10, drops=2),
     "demo-moves-differently": Story("8", ("abduction", "upright row"), 8, oddly=0.7),
-    "demo-just-started": Story("4", ("pendulum", "internal rotation")),
+    "demo-just-started": Story("4", ("pendulum", "internal rotation"), days=3),
 }
 
 
@@ -44,15 +45,15 @@ def add_patients(client: Client, cohort: str, spar: Dataset) -> None:
             client.ensure_person(cohort, person)
             client.update_person(cohort, person, activities=story.exercises)
             adherence = client.adherence(cohort, person)
-            today, days = date.fromisoformat(adherence["today"]), 3 if "started" in person else _DAYS
+            today = date.fromisoformat(adherence["today"])
             for name in story.exercises if not adherence["days"][-1]["exercises"] else ():
                 shown = sets[name][: round(_ENROLLED_S * rate_hz)]
                 client.upload(cohort, person, shown, purpose="support", activity=name, rate_hz=rate_hz)
                 dose = {"sets": _SETS, "repetitions": _REPETITIONS, "days_per_week": _DAYS_PER_WEEK}
-                client.prescribe(cohort, person, name, starts_on=today - timedelta(days=days), **dose)
+                client.prescribe(cohort, person, name, starts_on=today - timedelta(days=story.days), **dose)
             client.wait_for_enrolment(cohort, person)
             known = {each["session"] for each in client.recordings(cohort, person, purpose="session")}
-            for ago in range(days, 0, -1):
+            for ago in range(story.days, 0, -1):
                 day, rng = today - timedelta(days=ago), np.random.default_rng([ago, int(story.volunteer)])
                 has_turned = ago <= story.turns_days_ago
                 names = story.exercises[: len(story.exercises) - story.drops * has_turned]

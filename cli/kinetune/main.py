@@ -32,7 +32,7 @@ def _explain(error: Exception) -> str | None:
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError, OperationalError
 
-    from kinetune.client import KinetuneError
+    from kinetune.connection import KinetuneError
     from kinetune_core.errors import Problem
     from kinetune_ml.errors import InputError, describe_invalid
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from kinetune.client import Client, Json, KinetuneError
+from kinetune.client import Client
+from kinetune.connection import Json, KinetuneError
 from kinetune.progress import progress_bars
 
 if TYPE_CHECKING:

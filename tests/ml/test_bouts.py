@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kinetune_ml as ml
-from kinetune_ml.sessions.bouts import count_cycles
+from kinetune_ml.sessions.analysis import count_cycles
 from tests.support.people import pressures
 from tests.support.sessions import GYM, RATE_HZ, assembled, made_up_set, matches, other_movement, rest, shown, workout
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from kinetune_api.access import Staff, Using
 from kinetune_api.authentication import COOKIE, csrf_token
 from kinetune_core.errors import Forbidden
+from kinetune_core.tokens import exchange
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.schemas import SignedIn, SignIn
 
@@ -25,7 +26,7 @@ def sign_in(service: Using, request: Request, response: Response, body: SignIn) 
     if not is_secure and not _THIS_MACHINE.fullmatch(origin):
         raise Forbidden("needs_https", "From another machine, the console needs HTTPS. See the operations page.")
     with service.database.write() as db:
-        made = tokens.sign_in(db, body.token)
+        made = exchange.sign_in(db, body.token)
     response.set_cookie(COOKIE, made.token, path="/v1", httponly=True, samesite="strict", secure=is_secure)
     return SignedIn(role=made.role, owner=made.owner, csrf_token=csrf_token(made.token))
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from kinetune_api.access import Anyone, PathId, Staff, StaffPerson, Using
 from kinetune_core.errors import Conflict
 from kinetune_core.paging import Page
+from kinetune_core.tokens import exchange
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.schemas import NewToken, Pairing, PairingRedeem, TokenCreate, TokenFilter, TokenView
 
@@ -36,7 +37,7 @@ def revoke_token(service: Using, caller: Staff, token: PathId) -> None:
 def renew_token(service: Using, caller: Anyone) -> NewToken:
     """Replace the token that this request carries. The old one works for a day more, at most."""
     with service.database.write() as db:
-        return tokens.renew(db, caller)
+        return exchange.renew(db, caller)
 
 
 @router.post("/cohorts/{cohort}/people/{person}/pairings", status_code=201)
@@ -62,4 +63,4 @@ def start_pairing(service: Using, caller: Staff, ref: StaffPerson) -> Pairing:
 def pair_phone(service: Using, body: PairingRedeem) -> NewToken:
     """Exchange a pairing link's code, which is all after its `#`, for a device token."""
     with service.database.write() as db:
-        return tokens.pair(db, body.code, body.platform)
+        return exchange.pair(db, body.code, body.platform)

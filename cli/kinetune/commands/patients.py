@@ -36,7 +36,7 @@ def enrol(
     token: Token = None,
 ) -> None:
     """Enrol a person from a file of each activity. They are made if they are new, and no file is stored twice."""
-    from kinetune.client import KinetuneError
+    from kinetune.connection import KinetuneError
 
     signal: dict[str, Any] = {"rate_hz": rate_hz, "units": units, "platform": platform, "columns": columns}
     pairs = [_activity_and_file(each) for each in files]

@@ -1,5 +1,5 @@
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
@@ -71,10 +71,16 @@ def prescriptions_between(db: Session, person: Person, start: date, end: date) -
     return db.scalars(query.order_by(Prescription.activity)).all()
 
 
-def share_done(prescribed_and_done: Iterable[tuple[int, int]]) -> float | None:
-    pairs = list(prescribed_and_done)
-    total = sum(prescribed for prescribed, _ in pairs)
-    return round(sum(map(min, pairs)) / total, 3) if total else None
+def share_done(sevenths: Mapping[str, int], done: Mapping[str, int]) -> float | None:
+    """Of the days that were asked for. Each day that a prescription applies adds its days a week to `sevenths`."""
+    asked = {activity: _days_asked(own) for activity, own in sevenths.items()}
+    total = sum(asked.values())
+    return round(sum(min(days, done[activity]) for activity, days in asked.items()) / total, 3) if total else None
+
+
+def _days_asked(sevenths: int) -> int:
+    """A prescription that applied for part of the week asks for that part of its days."""
+    return round(sevenths / 7)
 
 
 def _logged(db: Session, person: Person, start: date, end: date) -> dict[date, _Logged]:
@@ -136,7 +142,6 @@ def _exercise(activity: str, sets: list[SetDone], asked: PrescriptionView | None
 
 
 def _week(seven: list[AdherenceDay]) -> AdherenceWeek:
-    """A prescription that applied for part of the week asks for that part of its days."""
     sevenths: Counter[str] = Counter()
     done: Counter[str] = Counter()
     for each in (each for day in seven for each in day.exercises):
@@ -144,11 +149,10 @@ def _week(seven: list[AdherenceDay]) -> AdherenceWeek:
             sevenths[each.activity] += each.prescription.days_per_week
             done[each.activity] += each.status == "done"
     exercises = [
-        ExerciseWeek(activity=name, days_prescribed=round(own / 7), days_done=done[name])
+        ExerciseWeek(activity=name, days_prescribed=_days_asked(own), days_done=done[name])
         for name, own in sorted(sevenths.items())
     ]
-    share = share_done((each.days_prescribed, each.days_done) for each in exercises)
-    return AdherenceWeek(starts_on=seven[0].date, exercises=exercises, share_done=share)
+    return AdherenceWeek(starts_on=seven[0].date, exercises=exercises, share_done=share_done(sevenths, done))
 
 
 def _monday(day: date) -> date:

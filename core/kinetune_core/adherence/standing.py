@@ -3,22 +3,44 @@
 Days are kept by their ordinals. Time passing only drops days, so the row changes only when the person's data does.
 """
 
+from collections import Counter, defaultdict
 from datetime import date
-from typing import Any
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import msgspec
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.adherence import service
-from kinetune_core.adherence.schemas import Standings, StandingsRequest
+from kinetune_core.adherence.schemas import Concern, Standing, Standings, StandingsRequest
 from kinetune_core.columns import now
 from kinetune_core.tables import Cohort, Person, Recording
 
 _BEHIND, _SILENT_DAYS = 0.6, 7
 #: Recognition has fallen if its share dropped by this much, with this many seconds of movement on both sides.
 _FALL, _LEAST_MOVED_S = 0.2, 30
-_NOTHING: dict[str, Any] = {"asked": [], "done": {}, "moved": [], "last": None}
+
+
+class _Asked(NamedTuple):
+    activity: str
+    days_per_week: int
+    first_day: int
+    last_day: int
+
+
+class _Moved(NamedTuple):
+    day: int
+    recognised_s: int
+    unknown_s: int
+
+
+class _Brief(msgspec.Struct):
+    asked: list[_Asked] = []
+    #: The days on which each prescribed activity was done.
+    done: dict[str, list[int]] = {}
+    moved: list[_Moved] = []
+    last_day: int = 0
 
 
 def refresh(db: Session, person: Person) -> None:
@@ -26,23 +48,21 @@ def refresh(db: Session, person: Person) -> None:
     today = person.today
     # A phone's clock may be up to a day ahead.
     days = service.days(db, person, today - 4 * service.WEEK, today + service.DAY)
-    done: dict[str, list[int]] = {}
+    asked = [
+        _Asked(each.activity, each.days_per_week, each.starts_on.toordinal(), (each.ends_on or date.max).toordinal())
+        for each in service.prescriptions_between(db, person, today - service.WEEK, date.max)
+    ]
+    done: dict[str, list[int]] = defaultdict(list)
     for day in days[-9:]:
         for each in day.exercises:
             if each.prescription and each.status == "done":
-                done.setdefault(each.activity, []).append(day.date.toordinal())
+                done[each.activity].append(day.date.toordinal())
+    moved = [
+        _Moved(day.date.toordinal(), round(day.recognised_s), round(day.unknown_s)) for day in days if day.recordings
+    ]
     last = db.scalar(select(func.max(Recording.started_at)).filter_by(person_key=person.key, purpose="session"))
-    person.standing = {
-        "asked": [
-            [each.activity, each.days_per_week, each.starts_on.toordinal(), (each.ends_on or date.max).toordinal()]
-            for each in service.prescriptions_between(db, person, today - service.WEEK, date.max)
-        ],
-        "done": done,
-        "moved": [
-            [day.date.toordinal(), round(day.recognised_s), round(day.unknown_s)] for day in days if day.recordings
-        ],
-        "last": last and last.astimezone(person.zone).toordinal(),
-    }
+    last_day = last.astimezone(person.zone).toordinal() if last else 0
+    person.standing = msgspec.to_builtins(_Brief(asked, done, moved, last_day))
 
 
 def of_cohort(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
@@ -50,55 +70,46 @@ def of_cohort(db: Session, cohort: Cohort, request: StandingsRequest) -> Standin
     query = query.where(Person.cohort_key == cohort.key)
     if search := request.search.strip().replace("\0", ""):
         query = query.where(Person.id.icontains(search, autoescape=True))
-    at = now()
-    rows: list[dict[str, Any]] = [
-        {"person": person, "enrolled": revision > 0, "share_for_training": shares}
-        | _judged(kept or _NOTHING, at.astimezone(ZoneInfo(zone)).toordinal())
-        for person, revision, shares, zone, kept in db.execute(query)
-    ]
-    rows.sort(
-        key=lambda row: (
-            -len(row["concerns"]),
-            not row["enrolled"],
-            row["share_done"] is None,
-            row["share_done"],
-            row["person"],
-        )
+    at, standings = now(), []
+    for person, revision, shares, zone, kept in db.execute(query):
+        brief, today = msgspec.convert(kept or {}, _Brief), at.astimezone(ZoneInfo(zone)).toordinal()
+        standings.append(_judged(brief, today, person, enrolled=revision > 0, shares=shares))
+    standings.sort(
+        key=lambda each: (-len(each.concerns), not each.enrolled, each.share_done is None, each.share_done, each.person)
     )
-    end = request.cursor + request.limit
-    return Standings.model_validate(
-        {"items": rows[request.cursor : end], "total": len(rows), "next": str(end) if end < len(rows) else None}
-    )
+    total, end = len(standings), request.cursor + request.limit
+    return Standings(items=standings[request.cursor : end], total=total, next=str(end) if end < total else None)
 
 
-def _judged(kept: dict[str, Any], today: int) -> dict[str, Any]:
-    first, sevenths = today - 7, dict[str, int]()
-    for activity, days_per_week, starts, ends in kept["asked"]:
-        sevenths[activity] = sevenths.get(activity, 0) + days_per_week * max(
-            0, min(ends + 1, today) - max(starts, first)
+def _judged(brief: _Brief, today: int, person: str, *, enrolled: bool, shares: bool) -> Standing:
+    first, sevenths = today - 7, Counter[str]()
+    for each in brief.asked:
+        sevenths[each.activity] += each.days_per_week * max(
+            0, min(each.last_day + 1, today) - max(each.first_day, first)
         )
-    share = service.share_done(
-        (round(own / 7), sum(first <= day < today for day in kept["done"].get(name, ())))
-        for name, own in sevenths.items()
-    )
-    recent = _recognised([each for each in kept["moved"] if each[0] >= first])
-    before = _recognised([each for each in kept["moved"] if today - 28 <= each[0] < first])
-    is_due = any(starts <= today - _SILENT_DAYS and ends >= today for _, _, starts, ends in kept["asked"])
-    is_silent = is_due and (kept["last"] or 0) < today - _SILENT_DAYS
-    concerns = {
+    done = {activity: sum(first <= day < today for day in brief.done.get(activity, ())) for activity in sevenths}
+    share = service.share_done(sevenths, done)
+    recent = _recognised([each for each in brief.moved if each.day >= first])
+    before = _recognised([each for each in brief.moved if today - 28 <= each.day < first])
+    is_due = any(each.first_day <= today - _SILENT_DAYS and each.last_day >= today for each in brief.asked)
+    is_silent = is_due and brief.last_day < today - _SILENT_DAYS
+    concerns: dict[Concern, bool] = {
         "silent": is_silent,
         "behind": share is not None and share < _BEHIND and not is_silent,
         "recognised_less": recent is not None and before is not None and recent < before - _FALL,
     }
-    return {
-        "share_done": share,
-        "last_session_on": kept["last"] and date.fromordinal(kept["last"]),
-        "recognised": recent,
-        "recognised_before": before,
-        "concerns": [name for name, is_so in concerns.items() if is_so],
-    }
+    return Standing(
+        person=person,
+        enrolled=enrolled,
+        share_for_training=shares,
+        share_done=share,
+        last_session_on=date.fromordinal(brief.last_day) if brief.last_day else None,
+        recognised=recent,
+        recognised_before=before,
+        concerns=[name for name, is_so in concerns.items() if is_so],
+    )
 
 
-def _recognised(moved: list[list[int]]) -> float | None:
-    known_s, unknown_s = sum(each[1] for each in moved), sum(each[2] for each in moved)
+def _recognised(moved: list[_Moved]) -> float | None:
+    known_s, unknown_s = sum(each.recognised_s for each in moved), sum(each.unknown_s for each in moved)
     return round(known_s / (known_s + unknown_s), 3) if known_s + unknown_s >= _LEAST_MOVED_S else None

@@ -72,7 +72,7 @@ def _of(session: Recording) -> Select[Correction]:
 def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
     """A bout that is only relabelled keeps its count."""
     # Imported here, so that commands which serve nothing do not load numba.
-    from kinetune_ml.sessions.bouts import count_cycles
+    from kinetune_ml.sessions.analysis import count_cycles
 
     for bout in timeline.of(db, session).bouts:
         if abs(bout.start_s - start_s) < 1 and abs(bout.end_s - end_s) < 1:

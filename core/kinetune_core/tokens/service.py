@@ -1,7 +1,6 @@
 import secrets
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, or_, select, update
 from sqlalchemy.orm import Session
@@ -9,7 +8,7 @@ from sqlalchemy.orm import Session
 from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.columns import now
-from kinetune_core.errors import Forbidden, NotFound, Unauthenticated
+from kinetune_core.errors import NotFound, Unauthenticated
 from kinetune_core.paging import Page, page_of
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
@@ -18,9 +17,7 @@ from kinetune_core.tables import Cohort, Person, Token
 from kinetune_core.tokens.caller import Caller
 from kinetune_core.tokens.schemas import NewToken, TokenCreate, TokenFilter, TokenView
 
-CODE_LIFETIME, SIGN_IN_LIFETIME = timedelta(minutes=15), timedelta(hours=12)
-#: A renewed token works for this much longer, in case the reply with its successor was lost.
-RENEWAL_GRACE = timedelta(days=1)
+CODE_LIFETIME = timedelta(minutes=15)
 
 
 def digest_of(secret: str) -> str:
@@ -39,11 +36,11 @@ def create(db: Session, caller: Caller, request: TokenCreate, kind: str = "beare
         cohorts.get(db, cohort_id)
     lifetime = CODE_LIFETIME if kind == "code" else request.expires_in_s and timedelta(seconds=request.expires_in_s)
     scope = request.model_dump(include={"role", "owner", "cohorts", "platform"})
-    return _issue(db, Token(kind=kind, holder=holder, expires_at=now() + lifetime if lifetime else None, **scope))
+    return issue(db, Token(kind=kind, holder=holder, expires_at=now() + lifetime if lifetime else None, **scope))
 
 
 def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
-    token = _valid(db, digest, kind)
+    token = valid(db, digest, kind)
     person = PersonRef(token.holder.cohort.id, token.holder.id, token.holder.key) if token.holder else None
     reach = None if token.role == "ops" else frozenset([person.cohort_id] if person else token.cohorts or ())
     return Caller(token.role, reach, person, token.platform, token.id, token.owner, token.expires_at)
@@ -51,45 +48,8 @@ def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
 
 def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
     """When each of these tokens expires, if it is still valid."""
-    valid = select(Token.id, Token.expires_at).where(Token.id.in_(token_ids), _is_active())
-    return {row.id: row.expires_at for row in db.execute(valid)}
-
-
-def pair(db: Session, code: str, platform: str | None) -> NewToken:
-    """Exchange a device's code for its lasting token."""
-    token = _valid(db, digest_of(code), "code")
-    if token.role != "device":
-        raise Forbidden("forbidden", "This is a sign-in link for the console, and pairs no phone.")
-    _use_up(db, token)
-    return _successor(db, token, kind="bearer", platform=platform)
-
-
-def sign_in(db: Session, secret: str) -> NewToken:
-    """Exchange a staff token or code for a cookie's secret, which ends when that token does."""
-    # Locked, so that a revocation at the same moment finds this sign-in.
-    db.execute(select(Token.key).filter_by(digest=digest_of(secret)).with_for_update())
-    token = _valid(db, digest_of(secret), "bearer", "code")
-    Caller(token.role).require_staff()
-    expires_at = now() + SIGN_IN_LIFETIME
-    if token.kind == "code":
-        _use_up(db, token)
-        return _successor(db, token, kind="cookie", expires_at=expires_at)
-    expires_at = min(expires_at, token.expires_at or expires_at)
-    return _successor(db, token, kind="cookie", expires_at=expires_at, parent_key=token.key)
-
-
-def renew(db: Session, caller: Caller) -> NewToken:
-    """A token with the same reach and lifetime. Only the latest renewal of a token works."""
-    old = db.scalar(select(Token).where(Token.id == caller.token_id, _is_active()).with_for_update(of=Token))
-    if old is None or old.kind != "bearer":
-        raise Unauthenticated("invalid_token", "Only a bearer token that is still valid can be renewed.")
-    earlier = db.scalars(select(Token).filter_by(parent_key=old.key, kind="bearer").order_by(Token.key)).all()
-    # Renewing has shortened the old token's own life, so its first successor knows the lifetime.
-    model = earlier[0] if earlier else old
-    expires_at = model.expires_at and now() + (model.expires_at - model.created_at)
-    revoke_with_successors(db, [each.id for each in earlier])
-    old.expires_at = min(filter(None, (now() + RENEWAL_GRACE, old.expires_at)))
-    return _successor(db, old, kind="bearer", expires_at=expires_at, parent_key=old.key)
+    query = select(Token.id, Token.expires_at).where(Token.id.in_(token_ids), is_active())
+    return {row.id: row.expires_at for row in db.execute(query)}
 
 
 def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
@@ -97,7 +57,7 @@ def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
     for column, wanted in ((Cohort.id, request.cohort), (Person.id, request.person)):
         query = query.where(column == wanted) if wanted else query
     return page_of(
-        db, query.where(_is_active()) if request.active else query, Token.key, request, TokenView.model_validate
+        db, query.where(is_active()) if request.active else query, Token.key, request, TokenView.model_validate
     )
 
 
@@ -126,7 +86,7 @@ def forget_expired(db: Session) -> None:
     db.execute(delete(Token).where(Token.kind != "bearer", Token.expires_at < now()))
 
 
-def _valid(db: Session, digest: str, *kinds: str) -> Token:
+def valid(db: Session, digest: str, *kinds: str) -> Token:
     token = db.scalar(select(Token).where(Token.digest == digest, Token.kind.in_(kinds), Token.revoked_at.is_(None)))
     if token is None:
         raise Unauthenticated("invalid_token", "The token is unknown, revoked or used up. Ask for a new one.")
@@ -135,21 +95,11 @@ def _valid(db: Session, digest: str, *kinds: str) -> Token:
     return token
 
 
-def _is_active() -> ColumnElement[bool]:
+def is_active() -> ColumnElement[bool]:
     return Token.revoked_at.is_(None) & or_(Token.expires_at.is_(None), Token.expires_at > now())
 
 
-def _use_up(db: Session, code: Token) -> None:
-    if db.scalar(delete(Token).where(Token.key == code.key).returning(Token.key)) is None:
-        raise Unauthenticated("invalid_token", "The code has been used. Ask for a new one.")
-
-
-def _successor(db: Session, token: Token, **changes: Any) -> NewToken:
-    scope = {name: getattr(token, name) for name in ("role", "owner", "cohorts", "holder", "platform")}
-    return _issue(db, Token(**scope | changes))
-
-
-def _issue(db: Session, token: Token) -> NewToken:
+def issue(db: Session, token: Token) -> NewToken:
     secret = f"kt_{secrets.token_urlsafe(32)}"
     token.digest = digest_of(secret)
     db.add(token)
