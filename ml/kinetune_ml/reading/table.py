@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from unicodedata import normalize
 
 import polars as pl
 
@@ -41,7 +42,7 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         filled = [cell for cell in self._head(column) if cell.lower() not in _NO_VALUE]
-        return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
+        return 2 * sum(_is_number(cell) for cell in filled) > len(filled)
 
     def is_empty(self, column: int) -> bool:
         return not any(self._head(column))
@@ -78,7 +79,7 @@ class Table:
         return marks.count(",") > marks.count(".")
 
     def _plain(self, texts: pl.Series) -> pl.Series:
-        texts = texts.str.replace_many([" ", "\u00a0", "\u202f", "\t", "'", '"', "\u2212"], [""] * 6 + ["-"])
+        texts = texts.str.normalize("NFKC").str.replace_many([" ", "\t", "'", '"', "\u2212"], [""] * 4 + ["-"])
         group = "." if self._has_decimal_comma else ","
         marked = texts.filter(texts.str.contains(group, literal=True))
         if len(marked) and marked.str.contains(rf"^-?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\D\d*)?$").all():
@@ -113,7 +114,7 @@ def _start(lines: list[str], separator: str, least_numbers: int) -> tuple[int, i
     counts = {}
     for index, line in enumerate(lines):
         row = _cells(line, separator)
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row[:64])
+        numbers = sum(_is_number(cell) for cell in row[:64])
         if numbers >= least_numbers and 3 * numbers >= sum(map(bool, row[:64])):
             counts[index] = len(row)
     if not counts:
@@ -123,6 +124,10 @@ def _start(lines: list[str], separator: str, least_numbers: int) -> tuple[int, i
     while first and _is_sparse(_cells(lines[first - 1], separator), counts[max(counts)]):
         first -= 1
     return -len(counts), first
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(normalize("NFKC", cell[:200])))
 
 
 def _is_sparse(row: list[str], width: int) -> bool:
