@@ -57,6 +57,17 @@ export function table(titles, rows, whenEmpty) {
   return h("div.scroll", h("table.stack", h("thead", h("tr", head)), h("tbody", rows.map((row) => h("tr", row.map(cell))))));
 }
 
+/** A list that grows by pages. `load` gets a cursor and gives the next page; `draw` gets all the items so far. */
+export function paged(first, load, draw, more = "Show more") {
+  const element = h("div");
+  function show(page, items) {
+    const next = () => load(page.next).then((later) => show(later, [...items, ...later.items]));
+    fill(element, draw(items), page.next && button(more, next));
+  }
+  show(first, first.items);
+  return element;
+}
+
 export const field = (label, properties, hint) => h("label", label, hint && h("small", hint), h("input", properties));
 export const check = (label, properties, hint) =>
   h("label.check", h("input", { type: "checkbox", ...properties }), label, hint && h("small", hint));

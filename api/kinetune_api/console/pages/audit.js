@@ -1,20 +1,20 @@
 import { get } from "../api.js";
-import { button, field, fill, form, h, table } from "../dom.js";
+import { field, fill, form, h, paged, table } from "../dom.js";
 import { moment } from "../words.js";
 import { heading } from "./frame.js";
 
 export async function auditPage() {
   const list = h("div");
-  async function load(filter = {}, cursor = null, earlier = []) {
-    const page = await get("/v1/audit", { ...filter, cursor });
-    const items = [...earlier, ...page.items];
-    const rows = items.map((each) => [
-      moment(each.at),
-      `${each.owner ?? "Unnamed"} (${each.role})`,
-      each.action.replaceAll("_", " "),
-      [each.person, each.cohort].filter(Boolean).join(" in ") || "–",
-    ]);
-    fill(list, table(["When", "Who", "What", "Whose"], rows, "Nothing matches."), page.next && button("Show earlier", () => load(filter, page.next, items)));
+  const row = (each) => [
+    moment(each.at),
+    `${each.owner ?? "Unnamed"} (${each.role})`,
+    each.action.replaceAll("_", " "),
+    [each.person, each.cohort].filter(Boolean).join(" in ") || "–",
+  ];
+  const draw = (items) => table(["When", "Who", "What", "Whose"], items.map(row), "Nothing matches.");
+  async function load(filter = {}) {
+    const page = (cursor) => get("/v1/audit", { ...filter, cursor });
+    fill(list, paged(await page(), page, draw, "Show earlier"));
   }
   await load();
   const fields = h("div.pair", field("Cohort", { name: "cohort" }), field("Patient", { name: "person" }));

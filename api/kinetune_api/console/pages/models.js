@@ -3,7 +3,6 @@ import { button, card, choice, dialog, empty, fill, h, note, table, tag } from "
 import { moment, percent } from "../words.js";
 import { cohortPath, heading } from "./frame.js";
 
-const METHODS = [["", "The default for this sensor"], "ridge", "proto", "maml", "relation", "matching", "dtw", "supervised", "features"];
 const PROMOTIONS = [["if_better", "If it beats the live version"], ["always", "Always"], ["never", "Never"]];
 const TONES = { succeeded: "good", failed: "bad", running: "warn" };
 const isActive = (job) => ["queued", "running"].includes(job.state);
@@ -14,9 +13,6 @@ export async function modelsPage({ redraw, redrawIn }, id) {
   if (trainings.some(isActive)) redrawIn(1);
   versions.reverse();
 
-  const train = () =>
-    dialog("Train a new version", [choice("Method", "method", METHODS), choice("Make it live", "promote", PROMOTIONS)], "Start training", (data) =>
-      call("POST", `${url}/trainings`, { method: data.get("method") || null, promote: data.get("promote") }).then(redraw));
   const makeLive = (version, verb) =>
     dialog(`${verb} version ${version}?`, h("p", "Each patient's present model answers until their new one is built."), "Make it live", () =>
       call("PUT", `${url}/aliases/live`, { version }).then(redraw));
@@ -38,12 +34,19 @@ export async function modelsPage({ redraw, redrawIn }, id) {
     isActive(job) && h("div.row", button("Cancel", () => call("POST", `/v1/jobs/${job.id}/cancellation`).then(redraw), "", "Cancel this training")),
   ]);
   return [
-    heading("Models", { cohort, actions: button("Train a new version", train, ".primary") }),
+    heading("Models", { cohort, actions: button("Train a new version", () => trainingDialog(url, redraw), ".primary") }),
     cohort.live_version === 0 && note("Version 0 is live. It works from each patient's own enrolment; a trained version is more accurate.", "plain"),
     card("Versions", null, table(["Version", "Method", "Trained on", "Accuracy on unseen people", "Made", ""], rows)),
     card("Trainings", null, table(["Started", "State", "Outcome", ""], jobs, "Nothing has been trained yet.")),
     comparison(versions.filter((each) => each.scores)),
   ];
+}
+
+async function trainingDialog(url, redraw) {
+  const { schemas } = (await get("/openapi.json")).components;
+  const methods = [["", "The default for this sensor"], ...schemas.TrainingRequest.properties.method.examples];
+  dialog("Train a new version", [choice("Method", "method", methods), choice("Make it live", "promote", PROMOTIONS)], "Start training", (data) =>
+    call("POST", `${url}/trainings`, { method: data.get("method") || null, promote: data.get("promote") }).then(redraw));
 }
 
 function comparison(scored) {

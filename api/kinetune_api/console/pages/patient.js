@@ -1,5 +1,5 @@
 import { call, get, getAll } from "../api.js";
-import { button, card, dialog, field, fill, h, link, note, table } from "../dom.js";
+import { button, card, dialog, field, h, link, note, paged, table } from "../dom.js";
 import { duration, moment, plural } from "../words.js";
 import { adherenceCard } from "./calendar.js";
 import { cohortPath, heading, loadPerson, pageOf, pairingDialog, personPath, uploadDialog, zoneChoice } from "./frame.js";
@@ -34,18 +34,14 @@ export async function patientPage({ redraw }, cohortId, id) {
 }
 
 function sessionsCard(url, person, first) {
-  const body = h("div");
-  function draw(page, items) {
-    const rows = items.map((each) => [
-      link(each.started_at ? moment(each.started_at, person.time_zone) : "No date", pageOf(`${url}/recordings/${each.id}`)),
-      duration(each.duration_s),
-      each.summary ? plural(each.summary.sets.length, "set") : "Not analysed yet",
-    ]);
-    const more = () => get(`${url}/recordings`, { ...SESSIONS, limit: 50, cursor: page.next }).then((next) => draw(next, [...items, ...next.items]));
-    fill(body, table(["Recorded", "Length", "Found"], rows, "No sessions have arrived."), page.next && button("Show earlier ones", more));
-  }
-  draw(first, first.items);
-  return card("Sessions", null, body);
+  const row = (each) => [
+    link(each.started_at ? moment(each.started_at, person.time_zone) : "No date", pageOf(`${url}/recordings/${each.id}`)),
+    duration(each.duration_s),
+    each.summary ? plural(each.summary.sets.length, "set") : "Not analysed yet",
+  ];
+  const load = (cursor) => get(`${url}/recordings`, { ...SESSIONS, limit: 50, cursor });
+  const draw = (items) => table(["Recorded", "Length", "Found"], items.map(row), "No sessions have arrived.");
+  return card("Sessions", null, paged(first, load, draw, "Show earlier ones"));
 }
 
 function phonesCard(url, phones, redraw) {

@@ -1,5 +1,5 @@
 import { call, get } from "../api.js";
-import { button, check, dialog, field, fill, h, link, note, table, tag } from "../dom.js";
+import { button, check, dialog, field, fill, h, link, note, paged, table, tag } from "../dom.js";
 import { day, percent, plural } from "../words.js";
 import { exercisesField, exercisesIn, ID } from "./cohorts.js";
 import { cohortPath, heading, pageOf, personPath, zoneChoice } from "./frame.js";
@@ -22,26 +22,22 @@ export function personIn(data) {
 
 export async function patientsPage({ isOps, redraw }, id) {
   const url = cohortPath(id);
-  const [cohort, first] = await Promise.all([get(url), get(`${url}/standings`)]);
+  const load = (search, cursor) => get(`${url}/standings`, { search, cursor });
+  const [cohort, first] = await Promise.all([get(url), load()]);
   const list = h("div");
-  const search = h("input", { type: "search", placeholder: "Find a patient", "aria-label": "Find a patient", oninput: () => load() });
+  const search = h("input", { type: "search", placeholder: "Find a patient", "aria-label": "Find a patient", oninput: () => find(search.value) });
 
-  function draw(page, items) {
-    const whenEmpty = search.value ? "No patient matches." : "There are no patients yet. Add the first.";
+  function show(page, text) {
+    const whenEmpty = text ? "No patient matches." : "There are no patients yet. Add the first.";
     const titles = ["Patient", "Status", "Done, last 7 days", "Last session", "Movement recognised", "Shares recordings"];
-    fill(list, table(titles, items.map((each) => row(id, each)), whenEmpty), page.total > 0 && h("div.row",
-      h("small", `${items.length} of ${plural(page.total, "patient")}`), page.next && button("Show more", () => load(page.next, items))));
+    const draw = (items) => [
+      table(titles, items.map((each) => row(id, each)), whenEmpty),
+      page.total > 0 && h("p", h("small", `${items.length} of ${plural(page.total, "patient")}`)),
+    ];
+    if (text === search.value) fill(list, paged(page, (cursor) => load(text, cursor), draw));
   }
-  async function load(cursor, earlier = []) {
-    const text = search.value;
-    try {
-      const page = await get(`${url}/standings`, { search: text, cursor });
-      if (text === search.value) draw(page, [...earlier, ...page.items]);
-    } catch (error) {
-      fill(list, note(error.message, "bad"));
-    }
-  }
-  draw(first, first.items);
+  const find = (text) => load(text).then((page) => show(page, text), (error) => fill(list, note(error.message, "bad")));
+  show(first, "");
 
   const editExercises = () =>
     dialog("The cohort's exercises", exercisesField(cohort.activities), "Save", (data) => call("PATCH", url, { activities: exercisesIn(data) }).then(redraw));

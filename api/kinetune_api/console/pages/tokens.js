@@ -1,5 +1,5 @@
 import { call, get, getAll } from "../api.js";
-import { button, check, choice, dialog, field, fill, h, table } from "../dom.js";
+import { button, check, choice, dialog, field, h, paged, table } from "../dom.js";
 import { moment } from "../words.js";
 import { heading } from "./frame.js";
 
@@ -7,24 +7,21 @@ const ROLES = [["clinician", "Clinician"], ["ops", "Ops: everything"], ["metrics
 const LIFETIMES = [[90, "In 90 days"], [365, "In a year"], [1, "In a day"], [0, "Never"]];
 
 export async function tokensPage({ redraw }) {
-  const [first, cohorts] = await Promise.all([get("/v1/tokens", { active: true }), getAll("/v1/cohorts")]);
-  const list = h("section.card");
+  const load = (cursor) => get("/v1/tokens", { active: true, cursor });
+  const [first, cohorts] = await Promise.all([load(), getAll("/v1/cohorts")]);
   const revoke = (token) =>
     dialog("Revoke this token?", h("p", "It stops working at once, with every sign-in that was made with it."), "Revoke", () => call("DELETE", `/v1/tokens/${token.id}`).then(redraw));
-  function draw(page, items) {
-    const rows = items.map((each) => [
-      each.owner ?? "Unnamed",
-      `${each.role}${each.kind === "cookie" ? ", signed in" : ""}`,
-      each.person ? `${each.person} in ${each.cohort}` : each.cohorts?.join(", ") ?? (each.role === "ops" ? "Everything" : "Metrics"),
-      moment(each.created_at),
-      each.expires_at ? moment(each.expires_at) : "Never",
-      h("div.row", button("Revoke", () => revoke(each), ".danger", `Revoke the token of ${each.owner ?? "no name"}`)),
-    ]);
-    const more = () => get("/v1/tokens", { active: true, cursor: page.next }).then((next) => draw(next, [...items, ...next.items]));
-    fill(list, table(["Holder", "Role", "Reaches", "Made", "Expires", ""], rows, "There are no tokens."), page.next && button("Show more", more));
-  }
-  draw(first, first.items);
-  return [heading("Tokens", { actions: button("New token", () => newToken(cohorts, redraw), ".primary") }), list];
+  const row = (each) => [
+    each.owner ?? "Unnamed",
+    `${each.role}${each.kind === "cookie" ? ", signed in" : ""}`,
+    each.person ? `${each.person} in ${each.cohort}` : each.cohorts?.join(", ") ?? (each.role === "ops" ? "Everything" : "Metrics"),
+    moment(each.created_at),
+    each.expires_at ? moment(each.expires_at) : "Never",
+    h("div.row", button("Revoke", () => revoke(each), ".danger", `Revoke the token of ${each.owner ?? "no name"}`)),
+  ];
+  const draw = (items) => table(["Holder", "Role", "Reaches", "Made", "Expires", ""], items.map(row), "There are no tokens.");
+  const actions = button("New token", () => newToken(cohorts, redraw), ".primary");
+  return [heading("Tokens", { actions }), h("section.card", paged(first, load, draw))];
 }
 
 function newToken(cohorts, redraw) {
