@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import httpx
 import msgspec
@@ -116,7 +117,7 @@ def sessions(stage):
     ids = []
     for minutes in (3, 60, 480):
         rows, before = session(minutes), stored_bytes()
-        report(f"{minutes} minutes of CSV, from upload to analysis", f"{seconds(analysed, as_csv(rows)):.2f} s")
+        report(f"{minutes} min of CSV, from upload to analysis", f"{seconds(analysed, as_csv(rows)):.2f} s")
         if minutes == 60:
             report("Its storage, with its analysis", f"{(stored_bytes() - before) / (4 * rows.size):.2f}x raw float32")
     with sync_playwright() as playwright:
@@ -184,12 +185,27 @@ def commands(stage):
     for minutes in (1, 60):
         (file := deployment.folder / "file.csv").write_bytes(as_csv(session(minutes)))
         who = ("--cohort", COHORT, "--person", "model", "--url", deployment.url, "--token", deployment.token)
-        report(f"kinetune predict, {minutes} minutes", f"{seconds(deployment.kinetune, 'predict', file, *who):.2f} s")
+        report(f"kinetune predict, {minutes} min", f"{seconds(deployment.kinetune, 'predict', file, *who):.2f} s")
     (api := deployment.processes["api"]).stop()
     report("A restart of serve", f"{seconds(lambda: (api.start(), eventually(deployment.is_ready))):.1f} s")
     with deployments.embedded(deployment.folder) as embedded:
         (api := embedded.processes["api"]).stop()
         report("The same, embedded", f"{seconds(lambda: (api.start(), eventually(embedded.is_ready))):.1f} s")
+
+
+def client(stage):
+    def analysed(rows):
+        stored = stage.client.upload(COHORT, "model", rows, rate_hz=RATE_HZ)
+        stage.client.wait_for_analysis(COHORT, "model", stored["id"])
+
+    for minutes in (1, 60):
+        rows = session(minutes)
+        calls = {
+            "predict": partial(stage.client.predict, COHORT, "model", rate_hz=RATE_HZ),
+            "upload and analysis": analysed,
+        }
+        for name, call in calls.items():
+            report(f"Client: {name}, {minutes} min", f"{1000 * min(seconds(call, rows) for _ in range(3)):.0f} ms")
 
 
 def library(_):
@@ -202,10 +218,10 @@ def library(_):
             "analyse": (ml.analyse, personal, rows),
         }
         for name, call in calls.items():
-            report(f"Library: {name}, {minutes} minutes", f"{1000 * min(seconds(*call) for _ in range(3)):.0f} ms")
+            report(f"Library: {name}, {minutes} min", f"{1000 * min(seconds(*call) for _ in range(3)):.0f} ms")
 
 
-PARTS = {each.__name__: each for each in (serving, sessions, enrolments, lists, cache, commands, library)}
+PARTS = {each.__name__: each for each in (serving, sessions, enrolments, lists, cache, commands, client, library)}
 
 
 def main(*parts):

@@ -24,4 +24,10 @@ def encode_signal(samples: Any, described: dict[str, Any]) -> tuple[Body, dict[s
     if isinstance(samples, str | PathLike):
         return Body(Path(samples).read_bytes(), "text/csv"), query
     # Timestamps would lose their precision as float32.
-    return encode_json({"samples": samples, "timestamps": query.pop("timestamps", None)}), query
+    if (timestamps := query.pop("timestamps", None)) is None and _is_table_of_floats(samples):
+        return Body(samples.astype("<f4").tobytes(), "application/octet-stream"), query | {"channels": samples.shape[1]}
+    return encode_json({"samples": samples, "timestamps": timestamps}), query
+
+
+def _is_table_of_floats(samples: Any) -> bool:
+    return getattr(getattr(samples, "dtype", None), "kind", None) == "f" and samples.ndim == 2

@@ -129,6 +129,13 @@ def test_a_row_of_units_under_the_header_and_a_repeated_header_are_passed_over()
     assert_is_the_recording(read("\n".join(["time,x,y,z", "ms,mg,mg,mg", *rows[:99], "time,x,y,z", *rows[99:]])))
 
 
+@pytest.mark.parametrize("rows", [slice(1, 2), slice(5, 6), slice(1, None)])
+def test_full_width_digits_are_digits(rows):
+    lines, wide = PLAIN.split("\n"), {ord(mark): ord(mark) + 0xFEE0 for mark in "0123456789.-"}
+    lines[rows] = [line.translate(wide) for line in lines[rows]]
+    assert_is_the_recording(read("\n".join(lines)))
+
+
 def test_a_spreadsheets_row_of_totals_is_no_sample():
     text = table({"note": "", "time": SECONDS}, "xyz", SAMPLES)
     assert_is_the_recording(read(text + "Total,2495,1,2,3\n"))
@@ -169,6 +176,14 @@ def test_float32_rows_are_read_with_or_without_their_seconds(count):
         )
     with pytest.raises(InputError, match="no times"):
         read(plain, form="float32")
+
+
+def test_float32_rows_of_a_stated_width_are_read_as_that_or_refused():
+    assert_is_the_recording(read(SAMPLES.astype("<f4").tobytes(), form="float32", rate_hz=50, channels=3))
+    for rows in (np.tile(SAMPLES, 2), np.column_stack([SECONDS, SAMPLES]), SAMPLES.T):
+        with pytest.raises(InputError) as refusal:
+            read(rows.astype("<f4").tobytes(), form="float32", rate_hz=50, channels=rows.shape[1])
+        assert refusal.value.code == "wrong_channels"
 
 
 def test_clipping_is_flagged():

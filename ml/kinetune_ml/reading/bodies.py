@@ -53,7 +53,11 @@ def read_json(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
 
 
 def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
-    """A leading column of seconds is told by its rising."""
+    """Unless `channels` rules it out, a leading column of seconds is told by its rising."""
+    if hints.channels:
+        if len(data) % (4 * hints.channels):
+            raise InputError("wrong_channels", f"{len(data)} bytes are not rows of {hints.channels} float32 values.")
+        return _reading(np.frombuffer(data, "<f4").reshape(-1, hints.channels), None, sensor, hints)
     width = (sensor or PLAIN_SENSOR).width
     if len(data) % (4 * width) and len(data) % (4 * width + 4):
         raise InputError(

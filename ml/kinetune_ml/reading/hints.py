@@ -57,6 +57,9 @@ class Hints(Frozen):
     started_at: Annotated[datetime, BeforeValidator(parse_start)] | None = Field(
         default=None, description="When it was recorded. Without a zone, in the person's own."
     )
+    channels: int | None = Field(
+        default=None, ge=1, le=10**6, description="For float32: each row has this many values, and none is a time."
+    )
     columns: str | None = Field(
         default=None,
         max_length=4000,
