@@ -12,6 +12,7 @@ from kinetune_api.recent import RECHECK_S, Recent
 from kinetune_api.upload_writer import UploadWriter
 from kinetune_core.audit.service import Reads
 from kinetune_core.broker import JobSender, make_celery
+from kinetune_core.cohorts import service as cohorts
 from kinetune_core.database import Database
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
@@ -71,11 +72,15 @@ class Service:
             yield db, people.get(db, ref)
 
     @contextmanager
-    def changing(self, ref: PersonRef) -> Iterator[tuple[Session, Person]]:
-        """A transaction that holds the person's lock."""
+    def changing(self, ref: PersonRef, *, and_cohort: bool = False) -> Iterator[tuple[Session, Person]]:
+        """A transaction that holds the person's lock and, if it may change the cohort too, its exclusive one."""
         with self.database.write() as db:
+            if and_cohort:
+                cohorts.hold(db, ref.cohort_id, "exclusive")
             person = people.get(db, ref, lock=True)
-            revision = person.support_revision
+            revision, live = person.support_revision, person.cohort.live_version
             yield db, person
-        if person.support_revision != revision:
+        if person.cohort.live_version != live:
+            self.serving.forget()
+        elif person.support_revision != revision:
             self.serving.forget(ref.names)

@@ -70,4 +70,7 @@ class Unavailable(Problem):
 
 
 def withdrawn() -> Conflict:
-    return Conflict("version_withdrawn", "This version held the signal of a person who was erased. Use another.")
+    return Conflict(
+        "version_withdrawn",
+        "This version held the signal of someone who was erased, or withdrew consent. Use another.",
+    )

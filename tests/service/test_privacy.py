@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import numpy as np
+import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -41,14 +42,21 @@ def test_erasure_in_the_middle_of_a_training_leaves_no_trace_of_the_signal(clien
     assert list(client.recordings(clinic.id, person)) == []
 
 
-def test_a_version_with_an_erased_persons_templates_is_withdrawn_and_trained_again(client, deployment, http):
-    clinic = Clinic.new(client, population=3)
-    patient, volunteer = clinic.enrolled(), next(client.items(f"{clinic.path()}/people"))["id"]
+@pytest.mark.parametrize("is_erased", [True, False])
+def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(client, http, is_erased):
+    clinic = Clinic.new(client, population=2)
+    patient, volunteer = clinic.enrolled(), clinic.enrolled(share_for_training=True)
     clinic.train()
     clinic.train(method="dtw", options={}, promote="always")
     eventually(lambda: clinic.predict(patient)["model_version"] == 2)
 
-    client.erase_person(clinic.id, volunteer)
+    client.update_person(clinic.id, patient, share_for_training=False)
+    client.update_person(clinic.id, volunteer, time_zone="Europe/Paris")
+    assert client.cohort(clinic.id)["live_version"] == 2
+    if is_erased:
+        client.erase_person(clinic.id, volunteer)
+    else:
+        client.update_person(clinic.id, volunteer, share_for_training=False)
     assert clinic.predict(patient)["model_version"] in (1, 3)
     for reply in (
         http.get(f"{clinic.path()}/models/2/templates"),
@@ -59,7 +67,7 @@ def test_a_version_with_an_erased_persons_templates_is_withdrawn_and_trained_aga
     marks = [
         (each["method"], each["people"], each["erased_people"], each["withdrawn"]) for each in client.models(clinic.id)
     ]
-    assert marks[1:] == [("maml", 3, 1, False), ("dtw", 3, 1, True), ("dtw", 2, 0, False)]
+    assert marks[1:] == [("maml", 3, is_erased, False), ("dtw", 3, is_erased, True), ("dtw", 2, 0, False)]
 
 
 def test_an_export_holds_the_signals_and_the_results(client, clinic, http):

@@ -38,7 +38,7 @@ def read_person(service: Using, ref: OwnPerson) -> PersonView:
 
 @router.patch("/{person}")
 def update_person(service: Using, ref: StaffPerson, body: PersonUpdate) -> PersonView:
-    with service.changing(ref) as (db, person):
+    with service.changing(ref, and_cohort=body.refuses_sharing) as (db, person):
         return PersonView.model_validate(people.update(db, person, body))
 
 

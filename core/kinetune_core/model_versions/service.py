@@ -69,16 +69,21 @@ def trained_on(db: Session, person: Person) -> Sequence[ModelVersion]:
 
 
 def mark_erasure(db: Session, cohort: Cohort, versions: Sequence[ModelVersion]) -> None:
-    """Mark an exclusively locked cohort's versions, and withdraw those that hold the erased person's signal.
+    """For the versions of an exclusively locked cohort that were trained on a person who is now erased."""
+    for version in versions:
+        version.erased_people += 1
+    withdraw_signals(db, cohort, versions)
+
+
+def withdraw_signals(db: Session, cohort: Cohort, versions: Sequence[ModelVersion]) -> None:
+    """Withdraw those of an exclusively locked cohort's versions that hold people's signals.
 
     If `live` is one, the version before it stands in, while the same method is trained again to take its place.
     """
-    for version in versions:
-        version.erased_people += 1
-        if version.holds_signals:
-            version.withdrawn, version.weights = True, b""
-            db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.version_key == version.key))
-    gone = {version.version: version for version in versions if version.withdrawn}
+    gone = {version.version: version for version in versions if version.holds_signals}
+    for version in gone.values():
+        version.withdrawn, version.weights = True, b""
+        db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.version_key == version.key))
     if cohort.previous_version in gone:
         cohort.previous_version = None
     if live := gone.get(cohort.live_version):

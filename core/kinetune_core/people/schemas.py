@@ -40,6 +40,10 @@ class PersonUpdate(Request):
             raise ValueError("not an IANA time zone, such as Europe/London")
         return name
 
+    @property
+    def refuses_sharing(self) -> bool:
+        return "share_for_training" in self.model_fields_set and not self.share_for_training
+
 
 class PersonCreate(PersonUpdate):
     id: Id

@@ -10,6 +10,7 @@ from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.columns import now
 from kinetune_core.errors import Conflict, NotFound
+from kinetune_core.model_versions import service as model_versions
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
 from kinetune_core.prescriptions import service as prescriptions
@@ -66,7 +67,10 @@ def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[PersonView]:
 
 
 def update(db: Session, person: Person, request: PersonUpdate) -> Person:
+    """A request that `refuses_sharing` needs the cohort's exclusive lock."""
     cohorts.require_activities(person.cohort, request.activities or ())
+    if request.refuses_sharing and person.share_for_training:
+        model_versions.withdraw_signals(db, person.cohort, model_versions.trained_on(db, person))
     activities_before, did_before = person.activities, support_sets.activities_of(db, person)
     for name, value in request.model_dump(exclude_unset=True).items():
         setattr(person, name, value)
