@@ -13,9 +13,10 @@ from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import Subject
 from kinetune_core.model_cache import ModelCache
+from kinetune_core.model_versions import service as model_versions
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef
-from kinetune_core.personal_models.service import serving
+from kinetune_core.personal_models.service import serving, still_serving
 from kinetune_core.personal_models.work import personalise
 from kinetune_core.prescriptions import service as prescriptions
 from kinetune_core.prescriptions.schemas import PrescriptionCreate
@@ -23,7 +24,7 @@ from kinetune_core.recordings import uploads
 from kinetune_core.recordings.retention import remove_old_signals
 from kinetune_core.recordings.schemas import Upload
 from kinetune_core.removals import service as removals
-from kinetune_core.tables import Chunk, Job, Recording
+from kinetune_core.tables import Chunk, Job, ModelVersion, Recording
 from kinetune_core.tokens.caller import OPERATOR
 from kinetune_ml import Signal
 from kinetune_ml.reading import Hints, Reading
@@ -100,3 +101,18 @@ def test_a_prescription_cannot_be_replaced_for_days_that_have_passed(database, m
         prescriptions.create(db, person, request).created_at = now() - timedelta(days=2)
         with pytest.raises(Conflict, match="past days"):
             prescriptions.create(db, person, request)
+
+
+def test_a_model_stands_in_during_a_rollout_only_until_its_successor_is_stored(database, models):
+    old = serving(database, ANN, None, 0)
+    with database.write() as db:
+        cohort = cohorts.get(db, "c", "exclusive")
+        db.add(ModelVersion.holding(models.version(old.version_key), cohort_key=cohort.key, version=1, people=0))
+        model_versions.make_live(db, cohort, 1)
+        assert still_serving(db, [old.key]) == [old.key]
+        attempt = leases.claim(db, db.scalar(select(Job.id).filter_by(state="queued")), 60)
+    commit = personalise(models, attempt)
+    with database.write() as db:
+        commit(db)
+        assert still_serving(db, [old.key]) == []
+    assert serving(database, ANN, None, 0).version == 1
