@@ -1,7 +1,7 @@
 """What is noted of every request: its id, its line in the log, its metrics, and its entry in the audit log."""
 
 import logging
-from secrets import token_hex
+from random import getrandbits
 from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -25,7 +25,7 @@ class Observed:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        started, request_id, status = perf_counter(), token_hex(8), 500
+        started, request_id, status = perf_counter(), f"{getrandbits(64):016x}", 500
         acts: list[Act] = []
         logs.request_id.set(request_id)
         unrecorded.set(acts)

@@ -1,16 +1,16 @@
 """Loading code at the start, so that no request or job waits for a kernel to compile."""
 
 from contextlib import suppress
-from importlib import import_module
 
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from kinetune_core.database import Database
 from kinetune_core.tables import Cohort, ModelVersion
+from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import FIRST_METHODS, method_named
 
-_KERNELS = ("kinetune_ml.reading.kernel", "kinetune_ml.sessions.kernel", "kinetune_ml.unknown.kernel")
+_KERNELS = ("motion.outline", "reading.kernel", "sessions.kernel", "unknown.kernel")
 
 
 def warm_up(database: Database) -> None:
@@ -22,4 +22,4 @@ def warm_up(database: Database) -> None:
     for name in methods:
         method_named(name)
     for name in _KERNELS:
-        import_module(name)
+        loaded(name)

@@ -3,11 +3,11 @@
 Importing this package loads neither torch nor numba; a method loads what it needs on first use.
 """
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
+from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import METHODS, load_model
 from kinetune_ml.methods.contract import Model
 from kinetune_ml.methods.personal_model import PersonalModel
@@ -44,10 +44,10 @@ __all__ = [
 ]
 
 
-_COMPILED = {"analyse": "kinetune_ml.sessions.analysis", "dtw_matrix": "kinetune_ml.warping.distances"}
+_COMPILED = {"analyse": "sessions.analysis", "dtw_matrix": "warping.distances"}
 
 
 def __getattr__(name: str) -> Any:
     if name in _COMPILED:
-        return resolve_name(f"{_COMPILED[name]}:{name}")
+        return getattr(loaded(_COMPILED[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

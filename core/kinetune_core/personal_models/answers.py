@@ -43,7 +43,7 @@ def add_explanations(windows: list[dict[str, Any]], caller: Caller, personal: Pe
 def window_results(predictions: Predictions) -> list[dict[str, Any]]:
     """A `WindowResult` for each window."""
     activities, window_s = predictions.activities, predictions.window_s
-    rows = predictions.probabilities.astype(float).round(6).tolist()
+    rows = predictions.probabilities.round(6).tolist()
     return [
         {
             "start_s": round(start_s, 3),

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from kinetune_ml.arrays import Array, Weights, pack
 from kinetune_ml.explanations import Explanation, Template
+from kinetune_ml.lazy import loaded
 from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal
 from kinetune_ml.unknown.strangeness import strangeness
@@ -59,8 +60,7 @@ class PersonalModel:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
         logits, unlike, turned = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
-        odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / calibration.temperature)
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        probabilities = loaded("unknown.kernel").probabilities(np.ascontiguousarray(logits), calibration.temperature)
         window_s = self.model.layout.window_s
         return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold, turned)
 

@@ -16,6 +16,7 @@ SERIES = DIRECTIONS + ACROSS + INVARIANT
 #: For each series: its mean, log spread, highest and lowest value, and the share above its own mean.
 STATISTICS = 5
 _LEVEL_STEPS = 25
+_Taps = tuple[np.uintp, np.uintp, np.uintp, np.uintp]
 
 
 _FILTER = types.float32[:, :, ::1](given(types.float32, 3), given(types.intp, 1), given(types.float32, 2))
@@ -70,26 +71,30 @@ def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, se
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _convolve(series: Array, kernels: Array, index: int, margin: int, totals: Array, out: Array) -> None:
-    """Neighbouring kernels with one series and dilation share the `totals` of their nine taps.
+def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int, totals: Array) -> _Taps:
+    """A kernel's series and its three taps of 2. Those of one series and dilation share the `totals` of all nine.
 
     Indices are unsigned and nothing is sliced, or the checks and views would cost more than the sums.
     """
     row, step = np.uintp(kernels[index, 0]), np.uintp(kernels[index, 1])
     at = np.uintp(margin - 4 * kernels[index, 1])
-    a, b, c = (
-        at + step * np.uintp(kernels[index, 2]),
-        at + step * np.uintp(kernels[index, 3]),
-        at + step * np.uintp(kernels[index, 4]),
-    )
     if index == 0 or kernels[index, 0] != kernels[index - 1, 0] or kernels[index, 1] != kernels[index - 1, 1]:
-        totals[:] = 0
-        for first in range(at, at + np.uintp(9) * step, np.uintp(3) * step):
-            x0 = np.uintp(first)
-            for t in range(np.uintp(len(out))):
-                totals[t] += series[row, x0 + t] + series[row, x0 + step + t] + series[row, x0 + step + step + t]
-    for t in range(np.uintp(len(out))):
-        out[t] = np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
+        for t in range(np.uintp(len(totals))):
+            total = np.float32(0)
+            for tap in range(np.uintp(9)):
+                total += series[row, at + tap * step + t]
+            totals[t] = total
+        # Past the window's end, no output is above any bias.
+        for t in range(np.uintp(steps), np.uintp(len(totals))):
+            totals[t] = 1e30
+    first, second, third = np.uintp(kernels[index, 2]), np.uintp(kernels[index, 3]), np.uintp(kernels[index, 4])
+    return row, at + step * first, at + step * second, at + step * third
+
+
+@njit(nogil=True, cache=True, fastmath=True, inline="always")
+def _output(series: Array, taps: _Taps, totals: Array, t: np.uintp) -> np.float32:
+    row, a, b, c = taps
+    return np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
 
 
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
@@ -108,14 +113,14 @@ def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array
     """Each kernel's output at 8 times in each window: (kernels, n, 8). A kernel is (series, dilation, 3 taps)."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
     series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
-    out, picked = np.empty(steps, np.float32), np.empty((len(kernels), len(windows), 8), np.float32)
-    totals = np.empty_like(out)
+    totals, picked = np.empty(steps, np.float32), np.empty((len(kernels), len(windows), 8), np.float32)
     for number, window in enumerate(windows):
         _derive(window, gravity_of, directions, margin, series)
         for index in range(len(kernels)):
-            _convolve(series, kernels, index, margin, totals, out)
+            taps = _prepare(series, kernels, index, margin, steps, totals)
             for part in range(8):
-                picked[index, number, part] = out[(part * steps // 8 + number) % steps]
+                t = np.uintp((part * steps // 8 + number) % steps)
+                picked[index, number, part] = _output(series, taps, totals, t)
     return picked
 
 
@@ -150,23 +155,24 @@ def features(
     level_directions: Array,
     levels: Array,
 ) -> Array:
-    """The share of each kernel's output above each of its `biases`, each series' `STATISTICS`, and the level shares."""
+    """The share of each kernel's output above its two `biases`, each series' `STATISTICS`, and the level shares."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
     # Whole vectors are faster than a loop's leftovers, so a few steps too many are computed, and then masked.
-    out = np.empty(-(-steps // 32) * 32, np.float32)
-    series = np.empty((len(gravity_of) * SERIES, len(out) + 2 * margin), np.float32)
-    totals, each_step = np.empty_like(out), np.float32(1 / steps)
+    totals, each_step = np.empty(-(-steps // 32) * 32, np.float32), np.float32(1 / steps)
+    series = np.empty((len(gravity_of) * SERIES, len(totals) + 2 * margin), np.float32)
     rows = np.empty((len(windows), biases.size + len(series) * STATISTICS + len(levels)), np.float32)
     for number in range(len(windows)):
         _derive(windows[number], gravity_of, directions, margin, series)
         row, at = rows[number], 0
         for index in range(len(kernels)):
-            _convolve(series, kernels, index, margin, totals, out)
-            for t in range(steps, len(out)):
-                out[t] = -1e30
-            for which in range(biases.shape[1]):
-                row[at] = _count_above(out, biases[index, which]) * each_step
-                at += 1
+            taps = _prepare(series, kernels, index, margin, steps, totals)
+            lower, upper, above_lower, above_upper = biases[index, 0], biases[index, 1], np.int32(0), np.int32(0)
+            for t in range(np.uintp(len(totals))):
+                output = _output(series, taps, totals, t)
+                above_lower = np.int32(above_lower + (output > lower))
+                above_upper = np.int32(above_upper + (output > upper))
+            row[at], row[at + 1] = np.float32(above_lower) * each_step, np.float32(above_upper) * each_step
+            at += 2
         for padded in series:
             own, mean = padded[margin : margin + steps], padded[0]
             high, low, square = own[0], own[0], np.float32(0)

@@ -7,6 +7,7 @@ import numpy as np
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.layout import AxisGroup, MotionSensor, Sensor
+from kinetune_ml.lazy import loaded
 from kinetune_ml.reading.gravity import PER_STORED_UNIT, STANDARD_GRAVITY, Gravity
 from kinetune_ml.reading.hints import Platform
 from kinetune_ml.reading.reading import Reading
@@ -18,17 +19,15 @@ _TELLING_S = 3
 _PROBE_ROWS = 4096
 #: No limb turns this fast for long, in rad/s.
 _FASTEST_TURN = 25
-_CLIP_RUN, _LEAST_RANGE_G = 3, 1.9
+_LEAST_RANGE_G = 1.9
 
 
 def settled(reading: Reading, platform: Platform | None) -> Reading:
     """Convert a reading, and refuse one that is not what it is said to be."""
     signal, sensor, hints = reading.signal, reading.sensor, reading.hints
     if len(signal.samples) == 1:
-        reading = replace(
-            reading,
-            signal=(signal := replace(signal, rate_hz=signal.rate_hz if signal.timestamps is None else sensor.rate_hz)),
-        )
+        signal = replace(signal, rate_hz=signal.rate_hz if signal.timestamps is None else sensor.rate_hz)
+        reading = replace(reading, signal=signal)
     if not isinstance(sensor, MotionSensor):
         require_fit(signal, sensor)
         return reading
@@ -52,7 +51,8 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
     if divisors.count(1) < len(divisors):
         signal = replace(signal, samples=signal.samples / np.array(divisors, np.float32))
     require_fit(signal, sensor)
-    return replace(reading, signal=signal, platform=platform, units=tuple(units), is_clipped=_is_clipped(signal))
+    is_clipped = signal.peak >= _LEAST_RANGE_G and loaded("reading.kernel").is_clipped(signal.samples, _LEAST_RANGE_G)
+    return replace(reading, signal=signal, platform=platform, units=tuple(units), is_clipped=is_clipped)
 
 
 def _accelerometer_unit(rows: Array, rate_hz: float, declared: str | None) -> str:
@@ -121,18 +121,6 @@ def _gyroscope_unit(signal: Signal, group: AxisGroup, sensor: MotionSensor) -> s
 
 def _is_too_fast(rates: Array, margin: float) -> bool:
     return bool(20 * np.count_nonzero((sizes := _sizes(rates)) > margin * _FASTEST_TURN) > len(sizes))
-
-
-def _is_clipped(signal: Signal) -> bool:
-    """Whether a channel sits, for several samples running, at an extreme that could be the end of its range."""
-    if signal.peak < _LEAST_RANGE_G:
-        return False
-    for channel in signal.samples.T:
-        for extreme in (channel.max(), channel.min()):
-            at = np.flatnonzero(channel == extreme)
-            if abs(extreme) >= _LEAST_RANGE_G and (at[_CLIP_RUN - 1 :] - at[: 1 - _CLIP_RUN] < _CLIP_RUN).any():
-                return True
-    return False
 
 
 def _sizes(rows: Array) -> Array:

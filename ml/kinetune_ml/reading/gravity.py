@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import pi
 
 from kinetune_ml.arrays import Array
+from kinetune_ml.lazy import loaded
 
 STANDARD_GRAVITY = 9.80665
 #: One g, or one rad/s, in each unit.
@@ -24,10 +25,8 @@ class Gravity:
 
     @classmethod
     def of(cls, rows: Array, rate_hz: float) -> "Gravity":
-        # Imported here, so that importing the library does not load numba.
-        from kinetune_ml.reading.kernel import gravity_figures
-
-        size, calm_size, steadiness, size_range = gravity_figures(rows, min(len(rows), max(1, round(rate_hz))))
+        per_second = min(len(rows), max(1, round(rate_hz)))
+        size, calm_size, steadiness, size_range = loaded("reading.kernel").gravity_figures(rows, per_second)
         unit = "mg" if size > 300 else "m/s2" if size > 5 else "g"
         one_g = PER_STORED_UNIT[unit]
         # In a second with little movement, what is left is gravity itself.

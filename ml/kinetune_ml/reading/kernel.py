@@ -1,4 +1,4 @@
-"""The compiled pass over an accelerometer's rows that every signal gets."""
+"""The compiled passes over its rows that every motion signal gets."""
 
 import numpy as np
 from numba import njit, types
@@ -6,7 +6,7 @@ from numba import njit, types
 from kinetune_ml.arrays import Array
 from kinetune_ml.compiled import given
 
-_RUN_S = 5
+_RUN_S, _CLIP_RUN = 5, 3
 
 
 @njit(nogil=True, cache=True)
@@ -44,3 +44,16 @@ def gravity_figures(rows: Array, per_second: int) -> tuple[float, float, float, 
     for at, run in enumerate(runs):
         steadiness[at] = np.sqrt(run[0] ** 2 + run[1] ** 2 + run[2] ** 2) / (run[3] + 1e-30)
     return _middle(sizes), _middle(calm[: calm_count if calm_count > 1 else 0]), _middle(steadiness), most - least
+
+
+@njit(types.boolean(given(types.float32, 2, "A"), types.float32), nogil=True, cache=True)
+def is_clipped(rows: Array, least_range: float) -> bool:
+    """Whether a channel sits, for several samples running, at an extreme that could be the end of its range."""
+    for channel in range(rows.shape[1]):
+        values, run = rows[:, channel], 1
+        lowest, highest = values.min(), values.max()
+        for row in range(1, len(values)):
+            run = run + 1 if values[row] == values[row - 1] else 1
+            if run == _CLIP_RUN and abs(values[row]) >= least_range and values[row] in (lowest, highest):
+                return True
+    return False

@@ -1,4 +1,4 @@
-"""The compiled arithmetic of strangeness and doubt. For one window, NumPy's calls would cost more than it does."""
+"""The compiled arithmetic of strangeness, doubt and probability. For one window, NumPy's calls would cost more."""
 
 import numpy as np
 from numba import njit, types
@@ -6,34 +6,11 @@ from numba import njit, types
 from kinetune_ml.arrays import Array
 from kinetune_ml.compiled import given
 
+#: Added to each squared distance before its log is taken.
+FLOOR = 0.03
+_FLIP_MARGIN, _FLIP_WEIGHT, _REST_WEIGHT = 0.5, 3, 10
 
-@njit(
-    types.float64[:, ::1](
-        given(types.float32, 2), given(types.float32, 2), given(types.intp, 1), given(types.intp, 1), types.intp
-    ),
-    nogil=True,
-    cache=True,
-    fastmath=True,
-)
-def nearest(points: Array, landmarks: Array, chosen: Array, labels: Array, activities: int) -> Array:
-    """Rows of squared distances: to the chosen centre, its nearest window, anything upright, anything turned over.
-
-    `landmarks` are the activities' centres, then the support windows, which have `labels`, then any turned over.
-    """
-    found = np.full((4, len(points)), 1e30)
-    for number, point in enumerate(points):
-        for at, landmark in enumerate(landmarks):
-            square = np.float32(0)
-            for each in range(len(point)):
-                square += (point[each] - landmark[each]) ** 2
-            is_upright = at < activities + len(labels)
-            if at == chosen[number]:
-                found[0, number] = square
-            elif is_upright and at >= activities and labels[at - activities] == chosen[number]:
-                found[1, number] = min(found[1, number], square)
-            row = 2 if is_upright else 3
-            found[row, number] = min(found[row, number], square)
-    return found
+_ROWS, _INDICES, _FIGURES = given(types.float32, 2), given(types.intp, 1), given(types.float64, 1)
 
 
 @njit(types.float64[::1](given(types.float32, 3)), nogil=True, cache=True, fastmath=True)
@@ -47,12 +24,68 @@ def variance(windows: Array) -> Array:
     return totals / (6 * max(1, len(steps)))
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def _log_distances(point: Array, chosen: int, landmarks: Array, labels: Array, activities: int) -> Array:
+    """To the chosen activity's centre, to its nearest window, to anything upright, and to anything turned over.
+
+    `landmarks` are the activities' centres, then the support windows, which have `labels`, then any turned over.
+    """
+    found = np.full(4, 1e30)
+    for at, landmark in enumerate(landmarks):
+        square = np.float32(0)
+        for each in range(len(point)):
+            square += (point[each] - landmark[each]) ** 2
+        is_upright = at < activities + len(labels)
+        if at == chosen:
+            found[0] = square
+        elif is_upright and at >= activities and labels[at - activities] == chosen:
+            found[1] = min(found[1], square)
+        which = 2 if is_upright else 3
+        found[which] = min(found[which], square)
+    return np.log(found + FLOOR)
+
+
 @njit(
-    types.float64[::1](given(types.float32, 2), given(types.float32, 2), given(types.float32, 2), types.float64),
+    (
+        given(types.float32, 3),
+        _ROWS,
+        _INDICES,
+        _ROWS,
+        _INDICES,
+        given(types.float32, 1),
+        _FIGURES,
+        types.float64,
+        types.float64,
+        _FIGURES,
+    ),
     nogil=True,
     cache=True,
     fastmath=True,
 )
+def strangeness(
+    windows: Array,
+    points: Array,
+    chosen: Array,
+    landmarks: Array,
+    labels: Array,
+    allowance: Array,
+    motionless: Array,
+    level: float,
+    share: float,
+    base: Array,
+) -> tuple[Array, Array]:
+    """`base`, plus a `share` of each window's strangeness by outline, plus that for being turned over or at rest."""
+    found, is_turned, variances = base.copy(), np.empty(len(points), np.bool_), variance(windows)
+    for at, activity in enumerate(chosen):
+        centre, nearest, upright, flipped = _log_distances(points[at], activity, landmarks, labels, len(allowance))
+        upside_down = max(upright - flipped - _FLIP_MARGIN, 0)
+        found[at] += share * ((centre + nearest) / 2 - allowance[activity] + level)
+        found[at] += _FLIP_WEIGHT * upside_down + _REST_WEIGHT * (variances[at] < motionless[activity])
+        is_turned[at] = upside_down > 0
+    return found, is_turned
+
+
+@njit(types.float64[::1](_ROWS, _ROWS, _ROWS, types.float64), nogil=True, cache=True, fastmath=True)
 def doubt(outputs: Array, points: Array, places: Array, output_weight: float) -> Array:
     """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
     doubts, logs = np.empty(len(points)), np.empty(len(places))
@@ -68,3 +101,13 @@ def doubt(outputs: Array, points: Array, places: Array, output_weight: float) ->
             first, second = min(first, logs[at]), min(second, max(first, logs[at]))
         doubts[number] = logs[best] + (second if len(places) > 1 else first) / 2 - output_weight * outputs[number, best]
     return doubts
+
+
+@njit([(_ROWS, types.float64), (given(types.float64, 2), types.float64)], nogil=True, cache=True)
+def probabilities(logits: Array, temperature: float) -> Array:
+    """The softmax of each row."""
+    found = np.empty(logits.shape)
+    for at, row in enumerate(logits):
+        odds = np.exp((row - row.max()) / temperature)
+        found[at] = odds / odds.sum()
+    return found

@@ -9,26 +9,20 @@ and much more if the window fits the support far better with the sensor upside d
 the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts half.
 """
 
-from functools import cache
-from importlib import import_module
-from typing import Any
-
 import numpy as np
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.layout import Layout, MotionSensor
+from kinetune_ml.lazy import loaded
 from kinetune_ml.population import activity_shares
 from kinetune_ml.reductions import short_series
 
-_FLOOR = 0.03
 _SPREAD_SHARE = 0.3
 #: These put each kind of sensor on the scale that the default threshold suits.
 _LEVELS = {"motion": 1.8, "frames": 1.2}
 _SHARE_BESIDE_DOUBT = 0.5
 #: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
 _FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
-_FLIP_MARGIN, _FLIP_WEIGHT = 0.5, 3
-_REST_WEIGHT = 10
 #: Motionless is a variance under this, in g^2, and under a tenth of the activity's least.
 _MOTIONLESS = 0.01**2
 
@@ -47,14 +41,13 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
         turned = windows[typical] @ (signs[:, None, None] * np.eye(layout.sensor.width, dtype=np.float32))
         flipped = [outline_points(turned.reshape(-1, *windows.shape[1:]), layout)]
     landmarks = np.concatenate([centres, points, *flipped], dtype=np.float32)
+    kernel = loaded("unknown.kernel")
+    variances = kernel.variance(np.ascontiguousarray(windows, np.float32))
     return {
         "landmarks": landmarks,
         "support_labels": labels.astype(np.intp),
-        "allowance": _SPREAD_SHARE * np.log(shares @ offsets + _FLOOR),
-        "motionless": np.minimum(
-            np.where(members, _kernel().variance(np.ascontiguousarray(windows, np.float32)), np.inf).min(axis=1) / 10,
-            is_motion * _MOTIONLESS,
-        ),
+        "allowance": _SPREAD_SHARE * np.log(shares @ offsets + kernel.FLOOR),
+        "motionless": np.minimum(np.where(members, variances, np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS),
     }
 
 
@@ -64,28 +57,17 @@ def strangeness(
     """For each window, given the activity chosen for it: its strangeness, and whether it looks turned over."""
     if "landmarks" not in memory:
         return np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
-    points, allowance = outline_points(windows, layout), memory["allowance"]
-    squares = _kernel().nearest(points, memory["landmarks"], chosen, memory["support_labels"], len(allowance))
-    to_centre, to_nearest, to_upright, to_flipped = np.log(squares + _FLOOR)
-    upside_down = np.maximum(to_upright - to_flipped - _FLIP_MARGIN, 0)
-    at_rest = _kernel().variance(np.ascontiguousarray(windows, np.float32)) < memory["motionless"][chosen]
-    distance = (to_centre + to_nearest) / 2 - allowance[chosen] + _LEVELS[layout.sensor.kind]
-    if doubt is not None:
-        distance = doubt + _SHARE_BESIDE_DOUBT * distance
-    return distance + _FLIP_WEIGHT * upside_down + _REST_WEIGHT * at_rest, upside_down > 0
-
-
-@cache
-def _kernel() -> Any:
-    """Imported on first use, so that importing the library does not load numba."""
-    return import_module("kinetune_ml.unknown.kernel")
+    share, base = (1, np.zeros(len(windows))) if doubt is None else (_SHARE_BESIDE_DOUBT, doubt)
+    own = (memory[name] for name in ("landmarks", "support_labels", "allowance", "motionless"))
+    points, level = outline_points(windows, layout), _LEVELS[layout.sensor.kind]
+    return loaded("unknown.kernel").strangeness(
+        np.ascontiguousarray(windows, np.float32), points, chosen, *own, level, share, base
+    )
 
 
 def outline_points(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        from kinetune_ml.motion.outline import outline
-
-        return outline(windows, layout)
+        return loaded("motion.outline").outline(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.
