@@ -3,13 +3,13 @@
 from threading import Lock
 from typing import Any
 
-import numpy as np
 from cachetools import LRUCache
 from sqlalchemy import select
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict, withdrawn
 from kinetune_core.removals import ledger
+from kinetune_core.statements import among
 from kinetune_core.tables import ModelVersion, StoredPersonalModel
 from kinetune_ml import Model, PersonalModel, load_model
 from kinetune_ml.arrays import Weights
@@ -79,10 +79,8 @@ class ModelCache:
                 return
             with self._lock:
                 gone = set(self._personal)
-            for keys in np.array_split(sorted(gone), len(gone) // 5000 + 1):
-                gone -= set(
-                    db.scalars(select(StoredPersonalModel.key).where(StoredPersonalModel.key.in_(keys.tolist())))
-                )
+            stored = select(StoredPersonalModel.key).where(among(StoredPersonalModel.key, "keys"))
+            gone -= set(db.scalars(stored, {"keys": list(gone)}))
             gone_versions = db.scalars(select(ModelVersion.key).filter_by(withdrawn=True)).all()
         with self._lock:
             for key in gone:

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Insert, String, bindparam, func, select
+from sqlalchemy import JSON, ColumnElement, FunctionElement, Insert, String, bindparam, cast, func, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import QueryableAttribute, Session
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from kinetune_core.columns import Base
 
@@ -35,3 +37,19 @@ def upsert(db: Session, table: type[Base], on_conflict: Callable[[Upsert], Inser
 @cache
 def _built(dialect: str, table: Any, on_conflict: Callable[[Upsert], Insert]) -> Insert:
     return on_conflict(sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table))
+
+
+def among(column: QueryableAttribute[Any], name: str) -> ColumnElement[bool]:
+    """As `IN`, with the whole list as the one parameter `name`. SQLAlchemy takes 10 ms to spell out a thousand."""
+    values = _Elements(bindparam(name, type_=JSON)).table_valued("value")
+    return column.in_(select(cast(values.c.value, column.type)))
+
+
+class _Elements(FunctionElement[Any]):
+    name, inherit_cache = "elements", True
+
+
+@compiles(_Elements)
+def _elements(element: _Elements, compiler: SQLCompiler, **options: Any) -> str:
+    function = "json_each" if compiler.dialect.name == "sqlite" else "json_array_elements_text"
+    return f"{function}({compiler.process(element.clauses, **options)})"

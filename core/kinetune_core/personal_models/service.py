@@ -11,8 +11,25 @@ from kinetune_core.model_versions import service as model_versions
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.personal_models.schemas import Serving
+from kinetune_core.statements import among
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Cohort, Job, Person, StoredPersonalModel
+
+# Every API process runs this all day, so it is built once.
+_SUCCESSOR = aliased(StoredPersonalModel)
+_IS_REPLACED = exists().where(
+    _SUCCESSOR.person_key == Person.key,
+    _SUCCESSOR.version == Cohort.live_version,
+    _SUCCESSOR.support_revision == Person.support_revision,
+)
+_IS_AWAITED = exists().where(Job.person_key == Person.key, Job.kind == "personalise", Job.finished_at.is_(None))
+_STILL_SERVING = (
+    select(StoredPersonalModel.key)
+    .join(Person)
+    .join(Cohort)
+    .where(among(StoredPersonalModel.key, "keys"), StoredPersonalModel.support_revision == Person.support_revision)
+    .where((StoredPersonalModel.version == Cohort.live_version) | (_IS_AWAITED & ~_IS_REPLACED))
+)
 
 
 def serving(database: Database, ref: PersonRef, pinned: int | None, least_revision: int) -> Serving:
@@ -49,16 +66,7 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
 
 def still_serving(db: Session, keys: list[int]) -> list[int]:
     """Those of these personal models that are fresh, and are of `live` or stand in while its model is built."""
-    model, successor = StoredPersonalModel, aliased(StoredPersonalModel)
-    is_replaced = exists().where(
-        successor.person_key == Person.key,
-        successor.version == Cohort.live_version,
-        successor.support_revision == Person.support_revision,
-    )
-    is_awaited = exists().where(Job.person_key == Person.key, Job.kind == "personalise", Job.finished_at.is_(None))
-    query = select(model.key).join(Person).join(Cohort).where(model.key.in_(keys))
-    query = query.where(model.support_revision == Person.support_revision)
-    return list(db.scalars(query.where((model.version == Cohort.live_version) | (is_awaited & ~is_replaced))))
+    return list(db.connection().scalars(_STILL_SERVING, {"keys": keys}))
 
 
 def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -> bool:

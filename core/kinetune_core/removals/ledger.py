@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 from kinetune_core.database import after_commit
 from kinetune_core.tables import Removal
 
+_ERASURES = select(func.count()).where(Removal.removal == "erased")
+
 log = logging.getLogger(__name__)
 
 
@@ -28,4 +30,4 @@ def lines(db: Session) -> Iterator[str]:
 
 
 def erasures(db: Session) -> int:
-    return db.scalar(select(func.count()).select_from(Removal).where(Removal.removal == "erased")) or 0
+    return db.connection().scalar(_ERASURES) or 0

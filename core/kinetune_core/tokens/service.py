@@ -13,11 +13,13 @@ from kinetune_core.paging import Page, page_of
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.removals import ledger
+from kinetune_core.statements import among
 from kinetune_core.tables import Cohort, Person, Token
 from kinetune_core.tokens.caller import Caller
 from kinetune_core.tokens.schemas import NewToken, TokenCreate, TokenFilter, TokenView
 
 CODE_LIFETIME = timedelta(minutes=15)
+_EXPIRIES = select(Token.id, Token.expires_at).where(among(Token.id, "ids"), Token.revoked_at.is_(None))
 
 
 def digest_of(secret: str) -> str:
@@ -47,9 +49,8 @@ def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
 
 
 def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
-    """When each of these tokens expires, if it is still valid."""
-    query = select(Token.id, Token.expires_at).where(Token.id.in_(token_ids), is_active())
-    return {row.id: row.expires_at for row in db.execute(query)}
+    """When each of these tokens expires, unless it is revoked or gone."""
+    return dict(db.connection().execute(_EXPIRIES, {"ids": token_ids}).all())
 
 
 def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
