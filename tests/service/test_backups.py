@@ -27,6 +27,9 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
 ):
     clinic = Clinic.new(client, population=2)
     clinic.train(method="dtw", options={})
+    volunteer = clinic.enrolled(share_for_training=True)
+    clinic.train(method="dtw", options={}, promote="never")
+    recording = f"{clinic.path(volunteer)}/recordings/{next(client.recordings(clinic.id, volunteer))['id']}"
     kept, erased, token = clinic.enrolled(), clinic.enrolled(), client.create_token("ops")
     before, restored = clinic.predict(kept), postgres.new_database()
     if source := deployment.env.get("KINETUNE_DATABASE_URL"):
@@ -38,13 +41,23 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
         deployment.kinetune("copy-database", f"sqlite:///{tmp_path}/backup.db")
         deployment.kinetune("copy-database", restored, KINETUNE_DATABASE_URL=f"sqlite:///{tmp_path}/backup.db")
     client.erase_person(clinic.id, erased)
+    client.update_person(clinic.id, volunteer, share_for_training=False)
+    client.request("DELETE", recording)
     client.request("DELETE", f"/v1/tokens/{token['id']}")
 
     replayed = deployment.kinetune("removals", "replay", deployment.log, KINETUNE_DATABASE_URL=restored)
-    assert replayed.stdout.endswith("People erased: 1. Tokens revoked: 1.\n")
+    assert replayed.stdout.endswith(
+        "People erased: 1. Consents withdrawn: 1.\nRecordings deleted: 1. Tokens revoked: 1.\n"
+    )
     assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
     with served(restored, deployment.token, tmp_path) as http:
         assert http.post(f"{clinic.path(kept)}/predictions", json=signal("squat", 9, take=1)).json() == before
-        assert http.get(clinic.path(erased)).status_code == 404
+        assert http.get(clinic.path(erased)).status_code == http.get(recording).status_code == 404
+        assert not http.get(clinic.path(volunteer)).json()["share_for_training"]
+        assert [each["withdrawn"] for each in http.get(f"{clinic.path()}/models").json()["items"]] == [
+            False,
+            False,
+            True,
+        ]
         assert http.get("/v1/cohorts", headers={"Authorization": f"Bearer {token['token']}"}).status_code == 401
         assert http.post(f"{clinic.path()}/people", json={"id": "new"}).status_code == 201

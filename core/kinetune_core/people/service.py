@@ -14,6 +14,7 @@ from kinetune_core.model_versions import service as model_versions
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
 from kinetune_core.prescriptions import service as prescriptions
+from kinetune_core.removals import ledger
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import ActivityPeriod, Cohort, Person
 
@@ -69,11 +70,15 @@ def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[PersonView]:
 def update(db: Session, person: Person, request: PersonUpdate) -> Person:
     """A request that `refuses_sharing` needs the cohort's exclusive lock."""
     cohorts.require_activities(person.cohort, request.activities or ())
-    if request.refuses_sharing and person.share_for_training:
-        model_versions.withdraw_signals(db, person.cohort, model_versions.trained_on(db, person))
     activities_before, did_before = person.activities, support_sets.activities_of(db, person)
+    shared_before = person.share_for_training
     for name, value in request.model_dump(exclude_unset=True).items():
         setattr(person, name, value)
+    if shared_before and not person.share_for_training:
+        ledger.record(db, "unshared", [person.uid])
+        model_versions.withdraw_signals(db, person.cohort, model_versions.trained_on(db, person))
+    elif person.share_for_training and not shared_before:
+        ledger.strike_out(db, "unshared", person.uid)
     if person.activities != activities_before:
         if did_before:
             db.add(ActivityPeriod(person_key=person.key, activities=did_before, ended_at=now()))

@@ -1,1 +1,1 @@
-"""Erasures and revocations: doing them, and doing them again after a restore."""
+"""What must stay gone: erasing it, and doing so again after a restore."""

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.database import after_commit
@@ -19,6 +19,10 @@ def record(db: Session, removal: str, subjects: Iterable[str]) -> None:
     for subject in subjects:
         db.add(Removal(removal=removal, subject=subject))
         after_commit(db, partial(log.info, "%s", line(removal, subject)))
+
+
+def strike_out(db: Session, removal: str, subject: str) -> None:
+    db.execute(delete(Removal).filter_by(removal=removal, subject=subject))
 
 
 def line(removal: str, subject: str) -> str:

@@ -9,6 +9,7 @@ class Removal(Base):
 
     key: Mapped[Key]
     at: Mapped[Created]
-    #: `erased`, with a person's `uid` as the subject; or `revoked`, with a token's id. Both are random.
+    #: `erased` or `unshared`, with a person's `uid` as the subject; `deleted`, with a recording's id; or `revoked`,
+    #: with a token's. All are random.
     removal: Mapped[str]
     subject: Mapped[str]

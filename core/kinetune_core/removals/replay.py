@@ -1,0 +1,67 @@
+"""Removing again what a restored backup brought back."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from kinetune_core.cohorts import service as cohorts
+from kinetune_core.database import Database
+from kinetune_core.people import service as people
+from kinetune_core.people.schemas import PersonRef, PersonUpdate
+from kinetune_core.recordings import service as recordings
+from kinetune_core.removals.service import erase
+from kinetune_core.tables import Cohort, Person, Recording
+from kinetune_core.tokens import service as tokens
+from kinetune_core.tokens.caller import OPERATOR
+
+
+def replay(database: Database, lines: Iterable[str]) -> Counter[str]:
+    """Do again what a ledger or a log says was removed, and count what was still there."""
+    pattern = re.compile(f"removal ({'|'.join(_REDO)}) ([0-9a-f]{{32}})")
+    removals = dict.fromkeys(found for line in lines for found in pattern.findall(line))
+    done = Counter(read=len(removals))
+    for removal, subject in removals:
+        with database.write() as db:
+            done[removal] += _REDO[removal](db, subject)
+    database.scrub()
+    return done
+
+
+def _erase(db: Session, uid: str) -> int:
+    if ref := _person(db, Person.uid == uid):
+        erase(db, ref)
+    return bool(ref)
+
+
+def _unshare(db: Session, uid: str) -> int:
+    if ref := _person(db, Person.uid == uid, Person.share_for_training.is_(True)):
+        cohorts.hold(db, ref.cohort_id, "exclusive")
+        people.update(db, people.get(db, ref, lock=True), PersonUpdate(share_for_training=False))
+    return bool(ref)
+
+
+def _delete(db: Session, recording_id: str) -> int:
+    if ref := _person(db, Person.key.in_(select(Recording.person_key).filter_by(id=recording_id))):
+        person = people.get(db, ref, lock=True)
+        recordings.remove(db, person, recordings.get(db, OPERATOR, person, recording_id))
+    return bool(ref)
+
+
+def _revoke(db: Session, token_id: str) -> int:
+    return len(tokens.revoke_with_successors(db, [token_id]))
+
+
+def _person(db: Session, *conditions: ColumnElement[bool]) -> PersonRef | None:
+    found = db.execute(select(Cohort.id, Person.id, Person.key).join(Person.cohort).where(*conditions)).first()
+    return PersonRef(*found) if found else None
+
+
+_REDO: dict[str, Callable[[Session, str], int]] = {
+    "erased": _erase,
+    "unshared": _unshare,
+    "deleted": _delete,
+    "revoked": _revoke,
+}
