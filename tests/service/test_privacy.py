@@ -10,6 +10,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from kinetune import KinetuneError
 from kinetune_ml.reading import read_signal
 from tests.support.clinic import Clinic, signal
 from tests.support.deployments import ROOT
@@ -68,6 +69,17 @@ def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(
         (each["method"], each["people"], each["erased_people"], each["withdrawn"]) for each in client.models(clinic.id)
     ]
     assert marks[1:] == [("maml", 3, is_erased, False), ("dtw", 3, is_erased, True), ("dtw", 2, 0, False)]
+
+
+@pytest.mark.on("embedded")
+def test_a_withdrawn_version_is_not_replaced_by_one_trained_on_no_one(client):
+    clinic = Clinic.new(client)
+    volunteer = clinic.enrolled(share_for_training=True)
+    clinic.train(method="dtw", options={})
+    client.erase_person(clinic.id, volunteer)
+    with pytest.raises(KinetuneError, match="no one is left"):
+        client.wait_for_job(list(client.items(f"{clinic.path()}/trainings"))[-1]["id"])
+    assert client.cohort(clinic.id)["live_version"] == 0
 
 
 def test_an_export_holds_the_signals_and_the_results(client, clinic, http):

@@ -44,8 +44,8 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
     return request.model_copy(update={"method": method.name})
 
 
-def request_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Job:
-    arguments = request.model_dump() | {"alias_revision": cohort.alias_revision}
+def request_training(db: Session, cohort: Cohort, request: TrainingRequest, replaces: int | None = None) -> Job:
+    arguments = request.model_dump() | {"alias_revision": cohort.alias_revision, "replaces": replaces}
     return jobs.get(db, jobs.request(db, "train", Subject(cohort.key), **arguments))
 
 
@@ -90,4 +90,4 @@ def withdraw_signals(db: Session, cohort: Cohort, versions: Sequence[ModelVersio
         make_live(db, cohort, cohort.previous_version or 0)
         cohort.previous_version = None
         again = TrainingRequest(method=live.method, promote="always", options=live.options, seed=live.seed)
-        request_training(db, cohort, again)
+        request_training(db, cohort, again, replaces=live.version)

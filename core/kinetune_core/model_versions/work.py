@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 import kinetune_ml as ml
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.errors import Conflict
 from kinetune_core.jobs.schemas import Attempt, Commit
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import promotion, service
@@ -26,11 +27,13 @@ SMALL_COHORT_FOLDS = 3
 
 def train(models: ModelCache, attempt: Attempt) -> Commit:
     arguments = dict(attempt.arguments)
-    alias_revision = arguments.pop("alias_revision")
+    alias_revision, replaces = arguments.pop("alias_revision"), arguments.pop("replaces")
     request = TrainingRequest.model_validate(arguments)
     with models.database.read() as db:
         cohort = cohorts.get(db, attempt.cohort_id)
     data = TrainingData(models.database, cohort)
+    if replaces and not len(data.population):
+        raise Conflict("too_little_data", f"Version {replaces} was withdrawn, and no one is left to train another on.")
 
     reserved = data.reserved()
     can_spare = (
@@ -63,6 +66,8 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
     scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
     summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
     verdict = promotion.judge(models, cohort, request.promote, model, split)
+    if replaces:
+        verdict = replace(verdict, reason=f"It replaces version {replaces}, which was withdrawn.")
     version = ModelVersion.holding(model, cohort_key=cohort.key, people=len(split.train), scores=summary)
 
     def commit(db: Session) -> dict[str, Any]:
