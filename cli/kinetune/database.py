@@ -2,6 +2,7 @@
 
 from kinetune_core import schema_version
 from kinetune_core.database import Database
+from kinetune_core.engines import SQLITE_FILE
 from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
 from kinetune_core.tokens import service as tokens
@@ -9,8 +10,14 @@ from kinetune_core.tokens.caller import OPERATOR
 from kinetune_core.tokens.schemas import TokenCreate
 
 
-def open_database() -> Database:
+def open_database(*, must_exist: bool = False) -> Database:
+    """With `must_exist`, a command that is run in the wrong folder says so, and leaves no empty database there."""
     settings = Settings()
+    if must_exist and not settings.database_url and not (settings.data_dir / SQLITE_FILE).exists():
+        raise FileNotFoundError(
+            f"There is no database in {settings.data_dir.resolve()}. Run this in the folder where the service runs, "
+            "or set KINETUNE_DATA_DIR or KINETUNE_DATABASE_URL. Commands with --url can call the service itself."
+        )
     configure_logging(settings)
     database = Database(settings)
     schema_version.prepare(database)
@@ -18,7 +25,7 @@ def open_database() -> Database:
 
 
 def new_token(request: TokenCreate, kind: str = "bearer") -> str:
-    with open_database().write() as db:
+    with open_database(must_exist=kind == "code").write() as db:
         return tokens.create(db, OPERATOR, request, kind).token
 
 

@@ -81,5 +81,5 @@ def describe_training(result: Json) -> str:
     state = "live" if result["promoted"] else "not live"
     lines = [f"Version {result['version']} ({result['method']}) is {state}. {result['reason']}"]
     if scores := result["scores"]:
-        lines.append(f"Accuracy on {scores['people']} unseen people ({scores['basis']}): {scores['accuracy']:.1%}.")
+        lines.append(f"Accuracy on unseen people ({scores['people']}, {scores['basis']}): {scores['accuracy']:.1%}.")
     return "\n".join(lines)

@@ -64,12 +64,12 @@ def serve(host: str, port: int, processes: int) -> None:
 
 
 @contextmanager
-def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
+def local_client(*, run_jobs: bool = True, must_exist: bool = False) -> Iterator[Client]:
     """A client of a private API on this machine's database, with an ops token that ends with the block."""
     # Its requests and jobs are the command's own doing, and no news to the user.
     os.environ.setdefault("KINETUNE_LOG_LEVEL", "WARNING")
     settings = Settings()
-    database = _open()
+    database = _open(must_exist)
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         _workers(settings) if run_jobs else nullcontext(),
@@ -89,8 +89,8 @@ def local_client(*, run_jobs: bool = True) -> Iterator[Client]:
             thread.join()
 
 
-def _open() -> Database:
-    database = open_database()
+def _open(must_exist: bool = False) -> Database:
+    database = open_database(must_exist=must_exist)
     # Before any child starts, so that on first use the kernels are compiled once and not by each process.
     warm_up(database)
     return database

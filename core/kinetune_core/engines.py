@@ -11,6 +11,7 @@ from sqlalchemy.exc import DisconnectionError
 
 from kinetune_core.settings import Settings
 
+SQLITE_FILE = "kinetune.db"
 #: Parameters hold samples, and would otherwise appear in error messages.
 _COMMON: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
 #: A server that has vanished is noticed within seconds, where TCP alone would wait for minutes.
@@ -21,7 +22,7 @@ def make_engine(settings: Settings) -> Engine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
     else:
-        url = URL.create("sqlite", database=str(settings.private_folder() / "kinetune.db"))
+        url = URL.create("sqlite", database=str(settings.private_folder() / SQLITE_FILE))
     return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
 
 

@@ -37,7 +37,7 @@ def test_a_token_is_printed_alone_and_stored_hashed_in_a_private_folder(machine)
 @pytest.mark.parametrize(
     ("arguments", "settings", "message"),
     [
-        (("train", "--cohort", "nope"), {}, "There is no cohort 'nope'"),
+        (("train", "--cohort", "nope"), {"KINETUNE_DATABASE_URL": "sqlite:///own.db"}, "There is no cohort 'nope'"),
         (("token", "create", "--role", "clinician"), {}, "takes cohorts"),
         (("migrate",), {"KINETUNE_DATABASE_URL": "hunter2"}, "must look like"),
         (("migrate",), {"KINETUNE_CACHE_MB": "lots"}, "cache_mb"),
@@ -48,6 +48,12 @@ def test_a_mistake_gets_one_plain_line(machine, arguments, settings, message):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
     assert message in done.stderr
     assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [("train", "--cohort", "knee"), ("sign-in",), ("removals", "list")])
+def test_a_command_in_the_wrong_folder_says_so_and_leaves_nothing_there(machine, arguments):
+    assert "There is no database in" in machine.kinetune(*arguments, check=False).stderr
+    assert not list(machine.folder.iterdir())
 
 
 def test_serve_restarts_a_killed_worker_and_takes_its_workers_with_it(tmp_path):

@@ -117,7 +117,7 @@ def test_other_bytes_are_not_taken_for_a_model(model):
     with pytest.raises(ml.InputError, match="not a Kinetune model"):
         ml.load_model(b"\x80\x04 a pickle")
     with pytest.raises(ml.InputError, match="not a personal model built from this model"):
-        train(model.name, POPULATION.without(["0"])).load_personal(model.personalise(SUPPORT).to_bytes())
+        train(model.name, POPULATION.without(["0"]), seed=1).load_personal(model.personalise(SUPPORT).to_bytes())
 
 
 def recognises_a_new_person(method, sensor, **options):

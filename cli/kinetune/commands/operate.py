@@ -10,7 +10,7 @@ from kinetune.threads import limit_threads
 app = typer.Typer()
 token_app = typer.Typer(help="Make tokens.", no_args_is_help=True)
 app.add_typer(token_app, name="token")
-removals_app = typer.Typer(help="Keep erasures and revocations through a restore.", no_args_is_help=True)
+removals_app = typer.Typer(help="Keep what was removed gone after a restore.", no_args_is_help=True)
 app.add_typer(removals_app, name="removals")
 
 
@@ -101,17 +101,19 @@ def copy_database(
     from kinetune_core.database import Database
     from kinetune_core.settings import Settings
 
-    rows = copying.copy_database(open_database(), Database(Settings.model_validate({"database_url": target})))
+    rows = copying.copy_database(
+        open_database(must_exist=True), Database(Settings.model_validate({"database_url": target}))
+    )
     typer.echo(f"Copied {rows:,} rows.")
 
 
 @removals_app.command("list")
 def list_removals() -> None:
-    """Print every erasure and revocation, by random ids that name no one."""
+    """Print every removal, by random ids that name no one."""
     from kinetune.database import open_database
     from kinetune_core.removals import ledger
 
-    with open_database().read() as db:
+    with open_database(must_exist=True).read() as db:
         sys.stdout.writelines(f"{line}\n" for line in ledger.lines(db))
 
 
@@ -119,11 +121,12 @@ def list_removals() -> None:
 def replay_removals(
     files: Annotated[list[typer.FileText], typer.Argument(errors="replace", help="From `removals list`, or logs.")],
 ) -> None:
-    """After a restore, erase and revoke again what the backup brought back."""
+    """After a restore, remove again what the backup brought back."""
     from kinetune.database import open_database
-    from kinetune_core.removals.service import replay
+    from kinetune_core.removals.replay import replay
 
-    database = open_database()
+    database = open_database(must_exist=True)
     done = replay(database, (line for file in files for line in file))
     typer.echo(f"Removals found in the files: {done['read']}. Database: {database.engine.url.database}.")
-    typer.echo(f"People erased: {done['erased']}. Tokens revoked: {done['revoked']}.")
+    typer.echo(f"People erased: {done['erased']}. Consents withdrawn: {done['unshared']}.")
+    typer.echo(f"Recordings deleted: {done['deleted']}. Tokens revoked: {done['revoked']}.")

@@ -37,11 +37,12 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
     return parsed
 
 
-def connect(url: str | None, token: str | None, *, run_jobs: bool = True) -> "AbstractContextManager[Client]":
+def connect(url: str | None, token: str | None, *, only_uploads: bool = False) -> "AbstractContextManager[Client]":
+    """A command that `only_uploads` needs no workers, and may be the first to use this machine's database."""
     if url is None:
         from kinetune.stack import local_client
 
-        return local_client(run_jobs=run_jobs)
+        return local_client(run_jobs=not only_uploads, must_exist=not only_uploads)
     if token is None:
         raise typer.BadParameter("--url needs --token, or KINETUNE_TOKEN.")
     from kinetune.client import Client

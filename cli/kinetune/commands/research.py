@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from kinetune.commands.options import Gyroscope, HopS, MethodOptions, RateHz, WindowS, parse_pairs
+from kinetune.threads import limit_threads
 
 app = typer.Typer()
 
@@ -43,6 +44,7 @@ def evaluate(
     if report and not os.access(report.parent, os.W_OK):
         raise typer.BadParameter(f"Cannot write in {report.parent}.", param_hint="--report")
 
+    limit_threads(trains=True)
     from kinetune.progress import progress_bars
     from kinetune.results_table import print_results
     from kinetune_ml.datasets import load_dataset

@@ -38,7 +38,7 @@ def import_dataset(
     from kinetune_ml.datasets import load_dataset
 
     data = load_dataset(dataset, path, gyroscope=gyroscope, rate_hz=rate_hz, window_s=window_s, hop_s=hop_s)
-    with connect(url, token, run_jobs=False) as client:
+    with connect(url, token, only_uploads=True) as client:
         data = population.ensure_cohort(client, cohort, data)
         population.upload(client, cohort, data.recordings, "training")
     people = {recording.person for recording in data.recordings}

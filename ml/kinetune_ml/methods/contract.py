@@ -108,7 +108,8 @@ class Model(ABC, Generic[OptionsT]):
 
     @classmethod
     @abstractmethod
-    def _train(cls, training: Training[OptionsT]) -> Weights: ...
+    def _train(cls, training: Training[OptionsT]) -> Weights:
+        """Call `training.report` along the way and at the end. It shows progress, and stops a cancelled training."""
 
     @abstractmethod
     def _personalise(self, support: Support) -> Weights: ...
@@ -216,7 +217,7 @@ class Model(ABC, Generic[OptionsT]):
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = blake2b(self.name.encode(), digest_size=16)
+        digest = blake2b(f"{self.name} {self.seed} {self.activities}".encode(), digest_size=16)
         for name in sorted(self.weights):
             digest.update(self.weights[name].tobytes())
         return digest.hexdigest()

@@ -101,7 +101,11 @@ def read_table(text: str, least_numbers: int = 3) -> Table:
     width = max(map(_filled_width, rows[first : first + 3]))
     names, title_lines = _header(rows[:first], width)
     if (width := max(width, len(names or ()))) > _MOST_COLUMNS:
-        raise InputError("unreadable", f"A file may have {_MOST_COLUMNS:,} columns. Send wider frames as float32.")
+        raise InputError(
+            "unreadable",
+            f"A row has over {_MOST_COLUMNS:,} cells. Either its line ends were lost, as with curl -d, "
+            "or it is a frame too wide for a file: send those as float32.",
+        )
     body = text.encode()[len("\n".join([*lines[:first], ""]).encode()) :]
     cells = _read(body, separator, width, first + 1)
     return Table(names and [*names, *[""] * (width - len(names))], "\n".join(lines[:title_lines]), cells, first + 1)
