@@ -11,6 +11,8 @@ from sums alone, so people are streamed. Enrolment treats `(W, P)` as a Gaussian
 where `S` holds the support windows and varied copies of them. `W` is fitted with a smaller penalty than `P`, and
 then halved, since it fits the population's own people far better than it will a stranger. With no population,
 `W = 0` and `P = I`. Everyone's signals are first turned to the way that the population usually wears the sensor.
+
+A window's score is that regression's output, less a share of its log distance to the activity in `activity_space`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,20 +27,20 @@ from kinetune_ml.layout import Frozen, Layout, MotionSensor
 from kinetune_ml.methods.contract import Model, Support, Training
 from kinetune_ml.motion.feature_rate import at_feature_rate
 from kinetune_ml.motion.features import Extractor
+from kinetune_ml.motion.space import activity_space, precisions
 from kinetune_ml.motion.variations import Copy, rounds_of, with_copies
 from kinetune_ml.motion.wearing import Moments, turn_to_usual, usual_wearing
 from kinetune_ml.population import Population, activity_shares
-from kinetune_ml.unknown.kernel import doubt
-from kinetune_ml.unknown.space import activity_space
+from kinetune_ml.unknown.kernel import doubt, log_mahalanobis
 
 #: Biases, scales and the usual way of wearing are read from this many people, and this many windows.
 _SURVEYED_PEOPLE, _SURVEYED_WINDOWS = 40, 600
 #: Rows of `S`. Enrolment is cubic in them.
 _SUPPORT_ROWS = 480
-_SHARPNESS = 8
-#: How many people-and-activities the space in which doubt measures distances is found from.
+_SHARPNESS, _DISTANCE_WEIGHT = 8, 0.14
+#: How many people-and-activities `activity_space` is found from.
 _MOST_CENTRES = 300
-_STRENGTH_WEIGHT, _DOUBT_LEVEL = 8.3, 4.7
+_STRENGTH_WEIGHT, _DOUBT_LEVEL, _DOUBT_SCALE = 4.3, 7.0, 1.5
 
 
 _HALF, _NEAR_HALF = Copy(speed=0.1, size=0.3, part=0.5), Copy(turn=0.25, part=0.5, weight=2.5)
@@ -116,10 +118,12 @@ class Ridge(Model[RidgeOptions]):
             copies = with_copies(windows @ own["turn"], count, _SUPPORT_COPIES, options.degrees, sensor, rng)
             rows = _standardised(copies, weights)
             labels, prior = np.resize(support.labels, len(rows)), options.prior_share * fitted
-            fitted = self._updated(prior, rows, labels, _row_weights(support.labels, count, options))
+            row_weights = _row_weights(support.labels, count, options)
+            fitted = self._updated(prior, rows, labels, row_weights)
             if self.weights:
-                centres = activity_shares(support.labels) @ rows[: len(windows)] / weights["scale"] + weights["centre"]
-                own["places"] = centres @ weights["space"]
+                points = rows @ (weights["space"] / weights["scale"][:, None]) + weights["centre"] @ weights["space"]
+                own["places"] = activity_shares(support.labels) @ points[: len(windows)]
+                own["precisions"] = precisions(points - own["places"][labels], labels, row_weights)
 
         folded = (fitted * weights["scale"][:, None]).astype(np.float32)
         return own | {"weight": folded, "bias": -weights["centre"] @ folded}
@@ -142,10 +146,9 @@ class Ridge(Model[RidgeOptions]):
         outputs = features @ personal["weight"] + personal["bias"]
         if "places" not in personal:
             return _SHARPNESS * outputs, None
-        weight = _STRENGTH_WEIGHT / (1 - 1 / len(self.activities))
-        return _SHARPNESS * outputs, _DOUBT_LEVEL + doubt(
-            outputs, features @ self.weights["space"], personal["places"], weight
-        )
+        distances = log_mahalanobis(features @ self.weights["space"], personal["places"], personal["precisions"])
+        doubts = doubt(outputs, distances, _STRENGTH_WEIGHT / (1 - 1 / len(self.activities)))
+        return _SHARPNESS * (outputs - _DISTANCE_WEIGHT * distances), _DOUBT_LEVEL + _DOUBT_SCALE * doubts
 
 
 def _sensor(layout: Layout) -> MotionSensor:

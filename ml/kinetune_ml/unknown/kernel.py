@@ -85,24 +85,6 @@ def strangeness(
     return found, is_turned
 
 
-@njit(types.float64[::1](_ROWS, _ROWS, _ROWS, types.float64), nogil=True, cache=True, fastmath=True)
-def doubt(outputs: Array, points: Array, places: Array, output_weight: float) -> Array:
-    """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
-    doubts, logs = np.empty(len(points)), np.empty(len(places))
-    for number, point in enumerate(points):
-        for at, place in enumerate(places):
-            square = 0.0
-            for each in range(len(point)):
-                square += (point[each] - place[each]) ** 2
-            logs[at] = np.log(square / len(point) + 1e-3)
-        best, first, second = 0, 1e30, 1e30
-        for at in range(len(places)):
-            best = at if outputs[number, at] > outputs[number, best] else best
-            first, second = min(first, logs[at]), min(second, max(first, logs[at]))
-        doubts[number] = logs[best] + (second if len(places) > 1 else first) / 2 - output_weight * outputs[number, best]
-    return doubts
-
-
 @njit([(_ROWS, types.float64), (given(types.float64, 2), types.float64)], nogil=True, cache=True)
 def probabilities(logits: Array, temperature: float) -> Array:
     """The softmax of each row."""
@@ -111,3 +93,29 @@ def probabilities(logits: Array, temperature: float) -> Array:
         odds = np.exp((row - row.max()) / temperature)
         found[at] = odds / odds.sum()
     return found
+
+
+@njit(types.float32[:, ::1](_ROWS, _ROWS, given(types.float32, 3)), nogil=True, cache=True, fastmath=True)
+def log_mahalanobis(points: Array, places: Array, precisions: Array) -> Array:
+    """The log of each point's mean squared distance to each place, by that place's own precision."""
+    logs, size = np.empty((len(points), len(places)), np.float32), points.shape[1]
+    for number, point in enumerate(points):
+        for at, place in enumerate(places):
+            square = np.float32(0)
+            for row in range(size):
+                along = np.float32(0)
+                for each in range(size):
+                    along += precisions[at, row, each] * (point[each] - place[each])
+                square += along * (point[row] - place[row])
+            logs[number, at] = np.log(square / size + 1e-3)
+    return logs
+
+
+@njit(types.float64[::1](_ROWS, _ROWS, types.float64), nogil=True, cache=True, fastmath=True)
+def doubt(outputs: Array, log_distances: Array, output_weight: float) -> Array:
+    """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
+    doubts = np.empty(len(outputs))
+    for number, logs in enumerate(log_distances):
+        best, second = outputs[number].argmax(), np.sort(logs)[min(1, len(logs) - 1)]
+        doubts[number] = logs[best] + second / 2 - output_weight * outputs[number, best]
+    return doubts

@@ -6,7 +6,7 @@ units, so no population is needed. With `d` the squared distance to the activity
     strangeness = mean(log d to its centre, log d to its nearest window) - 0.3 log (its own spread)
 
 and much more if the window fits the support far better with the sensor upside down, or is motionless when
-the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts half.
+the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts less.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ from kinetune_ml.reductions import short_series
 _SPREAD_SHARE = 0.3
 #: These put each kind of sensor on the scale that the default threshold suits.
 _LEVELS = {"motion": 1.8, "frames": 1.2}
-_SHARE_BESIDE_DOUBT = 0.5
+_SHARE_BESIDE_DOUBT = 0.3
 #: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
 _FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
 #: Motionless is a variance under this, in g^2, and under a tenth of the activity's least.
