@@ -166,7 +166,7 @@ def test_json_reads_the_same_however_it_was_saved(spelling):
     assert reading.hints.started_at == START.replace(tzinfo=UTC)
 
 
-@pytest.mark.parametrize("count", [300, 400, 500])
+@pytest.mark.parametrize("count", [9, 300, 400, 500])
 def test_float32_rows_are_read_with_or_without_their_seconds(count):
     plain, timed = (rows[:count].astype("<f4").tobytes() for rows in (SAMPLES, np.column_stack([SECONDS, SAMPLES])))
     for data, hints in ((plain, {"rate_hz": 50}), (timed, {"rate_hz": 50}), (timed, {})):

@@ -1,7 +1,7 @@
 """The two forms that apps post: JSON, and packed float32. Their rows are in the sensor's own order."""
 
 import re
-from itertools import chain
+from itertools import chain, pairwise
 from operator import lt
 from typing import Any
 
@@ -69,14 +69,16 @@ def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
     if len(values) and len(values) % (width + 1) == 0:
         rows = values.reshape(-1, width + 1)
         could_be_plain = len(values) % width == 0 and (hints.rate_hz or len(rows) > 10)
-        if not could_be_plain or _rises(rows[:, 0]):
+        if not could_be_plain or _is_time(rows[:, 0], hints.rate_hz):
             return _reading(rows[:, 1:], rows[:, 0], sensor, hints)
     return _reading(values.reshape(-1, width), None, sensor, hints)
 
 
-def _rises(column: Array) -> bool:
-    head = column[:40].tolist()
-    return len(head) > 10 and sum(map(lt, head[1:], head)) < len(head) / 10 and column[-1] > head[0]
+def _is_time(column: Array, rate_hz: float | None) -> bool:
+    """A few values may rise by chance, so they must also keep the stated pace."""
+    if len(head := column[:40].tolist()) <= 10:
+        return all(0.5 < (later - earlier) * (rate_hz or 0) < 1.5 for earlier, later in pairwise(head))
+    return sum(map(lt, head[1:], head)) < len(head) / 10 and column[-1] > head[0]
 
 
 def merged(hints: Hints, more: dict[str, Any]) -> Hints:
