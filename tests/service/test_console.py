@@ -112,6 +112,19 @@ def test_a_clinician_enrols_a_patient_corrects_a_set_and_reads_the_adherence(cli
     expect(page.get_by_role("heading")).to_have_text("Sign in")
 
 
+def test_an_old_page_does_not_undo_a_withdrawal_of_consent(client, deployment, open_page):
+    clinic, page = Clinic.new(client), open_page()
+    person = clinic.enrolled(share_for_training=True)
+    page.goto(f"/console/#code={deployment.token}")
+    expect(page.get_by_role("heading", name="Cohorts")).to_be_visible()
+    page.goto(f"/console/#{clinic.path(person).removeprefix('/v1')}")
+    press(page, "Edit details and consent")
+    client.update_person(clinic.id, person, share_for_training=False)
+    page.get_by_label("Time zone").select_option("Europe/Paris")
+    press(page, "Save")
+    expect(page.get_by_text("Time zone: Europe/Paris. Has not agreed")).to_be_visible()
+
+
 def test_ops_sign_in_by_link_train_compare_roll_back_and_make_a_token(client, deployment, open_page):
     clinic, page = Clinic.new(client, population=2), open_page()
     page.goto(link := deployment.kinetune("sign-in").stdout.strip())

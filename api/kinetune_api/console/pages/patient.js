@@ -58,7 +58,11 @@ function phonesCard(url, phones, redraw) {
 function detailsCard(cohort, person, exercises, redraw) {
   const url = personPath(cohort.id, person.id);
   const fields = () => [exerciseChecks(cohort, exercises), zoneChoice(person.time_zone), consentCheck(person.share_for_training)];
-  const edit = () => dialog("Details and consent", fields(), "Save", (data) => call("PATCH", url, personIn(data)).then(redraw));
+  // This page may be old. What was left as it was must not undo someone else's change, such as a withdrawal of consent.
+  const shown = { ...person, activities: cohort.activities.filter((each) => exercises.includes(each)) };
+  const changedIn = (data) =>
+    Object.fromEntries(Object.entries(personIn(data)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name])));
+  const edit = () => dialog("Details and consent", fields(), "Save", (data) => call("PATCH", url, changedIn(data)).then(redraw));
   const warning = () => [h("p", "This deletes all their recordings, results and prescriptions, and cannot be undone."), field(`Type ${person.id} to confirm`, { name: "id", required: true, autocomplete: "off" })];
   const erase = () =>
     dialog("Erase this patient?", warning(), "Erase", async (data) => {
