@@ -12,7 +12,6 @@ from kinetune_api.recent import RECHECK_S, Recent
 from kinetune_api.upload_writer import UploadWriter
 from kinetune_core.audit.service import Reads
 from kinetune_core.broker import JobSender, make_celery
-from kinetune_core.cohorts import service as cohorts
 from kinetune_core.database import Database
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.people import service as people
@@ -39,7 +38,7 @@ class Service:
         self.readers, self.heavy_readers = CapacityLimiter(4), CapacityLimiter(1)
         self.rates, self.reads = Rates(settings), Reads(self.database)
         every(RECHECK_S, self.reads.flush)
-        every(RECHECK_S, self.models.drop_erased)
+        every(RECHECK_S, self.models.drop_removed)
         self.uploads = UploadWriter(self.database)
         self.callers: Recent[str, Caller] = Recent()
         self.layouts: Recent[str, Layout] = Recent()
@@ -72,15 +71,18 @@ class Service:
             yield db, people.get(db, ref)
 
     @contextmanager
-    def changing(self, ref: PersonRef, *, and_cohort: bool = False) -> Iterator[tuple[Session, Person]]:
-        """A transaction that holds the person's lock and, if it may change the cohort too, its exclusive one."""
+    def changing(self, ref: PersonRef) -> Iterator[tuple[Session, Person]]:
+        """A transaction that holds the person's lock."""
         with self.database.write() as db:
-            if and_cohort:
-                cohorts.hold(db, ref.cohort_id, "exclusive")
             person = people.get(db, ref, lock=True)
-            revision, live = person.support_revision, person.cohort.live_version
+            revision = person.support_revision
             yield db, person
-        if person.cohort.live_version != live:
-            self.serving.forget()
-        elif person.support_revision != revision:
+        if person.support_revision != revision:
             self.serving.forget(ref.names)
+
+    @contextmanager
+    def removing(self) -> Iterator[Session]:
+        """A transaction that may withdraw a version, and so change anyone's model."""
+        with self.database.write() as db:
+            yield db
+        self.serving.forget()

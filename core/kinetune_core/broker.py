@@ -14,7 +14,7 @@ from kombu.utils.json import dumps
 from kinetune_core.settings import Settings
 
 RUN_JOB = "kinetune.run_job"
-_PACE_S = 0.05
+_PACE_S, _RETRY_S = 0.05, 1
 
 log = logging.getLogger(__name__)
 
@@ -97,4 +97,5 @@ class JobSender:
                     self._app.send_task(RUN_JOB, args=[job_id], queue=queue, ignore_result=True)
                 except Exception as error:
                     log.warning("Could not send job %s (%s); the sweep will.", job_id, type(error).__name__)
+                    time.sleep(_RETRY_S)
             time.sleep(_PACE_S)

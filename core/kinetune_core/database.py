@@ -40,6 +40,8 @@ class Database:
             unrecorded.get([]).clear()
             for after_commit in db.info.get("after_commit", ()):
                 after_commit()
+            if db.info.get("scrub"):
+                self.scrub()
             if self.send_job:
                 for job_id, queue in db.info.get("jobs", {}).items():
                     self.send_job(job_id, queue)
@@ -59,6 +61,10 @@ class Database:
 
 def send_after_commit(db: Session, job_id: str, queue: str) -> None:
     db.info.setdefault("jobs", {})[job_id] = queue
+
+
+def scrub_after_commit(db: Session) -> None:
+    db.info["scrub"] = True
 
 
 def after_commit(db: Session, action: Callable[[], object]) -> None:

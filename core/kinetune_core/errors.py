@@ -72,5 +72,5 @@ class Unavailable(Problem):
 def withdrawn() -> Conflict:
     return Conflict(
         "version_withdrawn",
-        "This version held the signal of someone who was erased, or withdrew consent. Use another.",
+        "This version held signal that has since been erased or withdrawn. Use another.",
     )

@@ -33,7 +33,7 @@ class ModelCache:
         self._personal: LRUCache[int, _Personal] = LRUCache(room, lambda entry: min(room, _size(entry[1])))
         self._lock = Lock()
         self._loading_version = Lock()
-        self._erasures_seen = 0
+        self._removals_mark = 0
         self._rechecks_left = 0
 
     def version(self, key: int) -> Model[Any]:
@@ -69,12 +69,12 @@ class ModelCache:
             self._personal[key] = (personal.activities, personal.weights)
         return personal
 
-    def drop_erased(self) -> None:
-        """Forget the models of people whom any process has erased. Call it every few seconds."""
+    def drop_removed(self) -> None:
+        """Forget the models that any process has erased or withdrawn. Call it every few seconds."""
         with self.database.read() as db:
-            if (erasures := ledger.erasures(db)) != self._erasures_seen:
+            if (mark := ledger.mark(db)) != self._removals_mark:
                 # A model that was being read as its person was erased is caught by the second look.
-                self._erasures_seen, self._rechecks_left = erasures, 2
+                self._removals_mark, self._rechecks_left = mark, 2
             if not self._rechecks_left:
                 return
             with self._lock:

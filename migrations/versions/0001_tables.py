@@ -55,6 +55,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name="pk_removals"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_removals_subject", "removals", ["subject"], unique=False)
     op.create_table(
         "model_versions",
         sa.Column("key", KEY, nullable=False),
@@ -285,8 +286,9 @@ def upgrade() -> None:
         sa.Column("rank", sa.Integer(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("faults", sa.Integer(), nullable=False),
         sa.Column("leased_until", TIME, nullable=True),
-        sa.Column("sent_at", TIME, nullable=True),
+        sa.Column("due_at", TIME, nullable=True),
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("result", sa.JSON(), nullable=True),
         sa.Column("error", sa.String(), nullable=True),

@@ -72,11 +72,11 @@ def test_retention_deletes_old_sessions_samples_and_keeps_their_results_and_the_
 def test_another_process_drops_an_erased_persons_model_from_its_cache(database, models):
     found = serving(database, ANN, None, 0)
     models.personal(found.version_key, found.key)
-    models.drop_erased()
+    models.drop_removed()
     assert models.loaded(found.version_key, found.key)
     with database.write() as db:
         removals.erase(db, ANN)
-    models.drop_erased()
+    models.drop_removed()
     assert models.loaded(found.version_key, found.key) is None
 
 
@@ -86,7 +86,6 @@ def test_a_new_enrolment_goes_ahead_of_a_rollouts_backlog(database, models):
         jobs.request_backlog(
             db, "personalise", [Subject(each.cohort_key, each.key) for each in (other, people.get(db, ANN))]
         )
-        leases.sweep(db, ["personalise"], 0)
         _, anns = db.scalars(select(Job.id).filter_by(state="queued", kind="personalise").order_by(Job.key))
         for _ in range(3):
             upload(db, shown("row"), "support")

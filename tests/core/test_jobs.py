@@ -14,10 +14,11 @@ from kinetune_core.model_versions import service as model_versions
 from kinetune_core.model_versions.schemas import TrainingRequest
 from kinetune_core.model_versions.work import train
 from kinetune_core.people import service as people
-from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate
+from kinetune_core.people.schemas import PersonCreate, PersonRef
 from kinetune_core.personal_models.work import personalise
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
+from kinetune_core.removals import service as removals
 from kinetune_core.tables import Job, StoredPersonalModel
 from kinetune_core.tokens.caller import OPERATOR
 from kinetune_ml import Signal
@@ -54,7 +55,7 @@ def test_a_job_is_sent_only_if_its_transaction_commits(database, cohort, sent):
 
     with pytest.raises(InterruptedError):
         do(database, request_then_fail)
-    do(database, leases.sweep, ["train"], resend_after_s=0)
+    do(database, leases.send_due, "train")
     assert sent == []
     assert [do(database, jobs.request, "train", Subject(cohort.key))] == sent
 
@@ -88,7 +89,7 @@ def test_one_of_many_workers_claims_a_job(database, cohort):
 def test_an_attempt_that_lost_its_lease_cannot_commit(database, cohort):
     job = do(database, jobs.request, "train", Subject(cohort.key))
     slow = do(database, leases.claim, job, EXPIRED)
-    do(database, leases.sweep, ["train"], 0)
+    do(database, leases.take_back_expired, ["train"])
     second = do(database, leases.claim, job, 30)
     with pytest.raises(LeaseLost):
         do(database, leases.succeed, slow, {"by": 1})
@@ -99,29 +100,43 @@ def test_an_attempt_that_lost_its_lease_cannot_commit(database, cohort):
 def test_a_heartbeat_keeps_a_job_from_the_sweep(database, cohort):
     job = do(database, jobs.request, "train", Subject(cohort.key))
     do(database, leases.heartbeat, do(database, leases.claim, job, EXPIRED), 30)
-    do(database, leases.sweep, ["train"], 0)
+    do(database, leases.take_back_expired, ["train"])
     assert do(database, jobs.get, job).state == "running"
 
 
-def test_the_sweep_sends_again_only_what_has_waited(database, cohort, sent):
+def test_the_sweep_sends_again_only_what_is_due(database, cohort, sent):
+    do(database, jobs.request_later, "train", {Subject(cohort.key): 600})
+    do(database, leases.send_due, "train")
+    assert sent == []
     job = do(database, jobs.request, "train", Subject(cohort.key))
-    do(database, leases.sweep, ["train"], resend_after_s=60)
-    do(database, leases.sweep, ["personalise"], resend_after_s=0)
-    assert sent == [job]
-    do(database, leases.sweep, ["train"], resend_after_s=0)
+    do(database, jobs.request_later, "train", {Subject(cohort.key): 600})
+    for queue in ("personalise", "train"):
+        do(database, leases.send_due, queue)
     assert sent == [job, job]
 
 
 def test_a_job_that_keeps_dying_fails_in_the_end(database, cohort):
     job = do(database, jobs.request, "train", Subject(cohort.key))
     while do(database, leases.claim, job, EXPIRED):
-        do(database, leases.sweep, ["train"], 0)
+        do(database, leases.take_back_expired, ["train"])
     ended = do(database, jobs.get, job)
-    assert (ended.state, ended.attempt) == ("failed", leases.MAX_ATTEMPTS)
+    assert (ended.state, ended.attempt) == ("failed", leases.MOST_FAULTS)
 
 
-def add_support(db, activity):
-    person = people.get(db, ANN, lock=True)
+def test_beginning_again_is_no_fault_but_has_its_own_limit(database, cohort):
+    job = do(database, jobs.request, "train", Subject(cohort.key))
+    for _ in range(leases.MOST_FAULTS):
+        do(database, leases.restart, do(database, leases.claim, job, 30))
+    do(database, leases.release, do(database, leases.claim, job, 30))
+    assert do(database, jobs.get, job).state == "queued"
+    assert do(database, leases.most_urgent, ["train"]) is None
+    while attempt := do(database, leases.claim, job, 30):
+        do(database, leases.restart, attempt)
+    assert "kept changing" in do(database, jobs.get, job).error
+
+
+def add_support(db, activity, ref=ANN):
+    person = people.get(db, ref, lock=True)
     reading = Reading(Signal.of(movement(activity), rate_hz=50), person.cohort.layout.sensor, Hints())
     uploads.store(db, OPERATOR, person, Upload(reading, "support", activity))
 
@@ -136,7 +151,7 @@ def start_training(database):
 
     def start(**request):
         with database.write() as db:
-            job = model_versions.request_training(db, cohorts.get(db, "c"), TrainingRequest(**QUICK, **request))
+            job = model_versions.request_training(db, cohorts.get(db, "c"), TrainingRequest(**QUICK | request))
         return train(ModelCache(database, 64), do(database, leases.claim, job.id, 30))
 
     return start
@@ -144,7 +159,7 @@ def start_training(database):
 
 def test_a_training_does_not_commit_once_consent_is_withdrawn(database, start_training):
     commit = start_training()
-    do(database, lambda db: people.update(db, people.get(db, ANN), PersonUpdate(share_for_training=False)))
+    do(database, removals.withdraw_consent, ANN)
     with pytest.raises(Outdated):
         do(database, commit)
 
@@ -156,6 +171,19 @@ def test_a_training_does_not_undo_a_rollback_made_while_it_ran(database, start_t
     do(database, lambda db: model_versions.set_alias(db, cohorts.get(db, "c"), 1))
     assert not do(database, commit)["promoted"]
     assert do(database, cohorts.get, "c").live_version == 1
+
+
+def test_a_withdrawn_versions_replacement_does_not_displace_one_promoted_since(database, start_training):
+    with database.write() as db:
+        people.create(db, cohorts.get(db, "c"), PersonCreate(id="bob", share_for_training=True))
+        for activity in EXERCISES:
+            add_support(db, activity, PersonRef("c", "bob"))
+    do(database, start_training(method="dtw", options={}))
+    do(database, removals.withdraw_consent, ANN)
+    replacement = do(database, leases.claim, do(database, leases.most_urgent, ["train"]), 30)
+    do(database, start_training(promote="always"))
+    assert not do(database, train(ModelCache(database, 64), replacement))["promoted"]
+    assert do(database, cohorts.get, "c").live_version == 2
 
 
 def test_a_slow_personalisation_does_not_outlive_a_newer_one(database, cohort, start_training, sent):

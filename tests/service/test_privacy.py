@@ -43,8 +43,8 @@ def test_erasure_in_the_middle_of_a_training_leaves_no_trace_of_the_signal(clien
     assert list(client.recordings(clinic.id, person)) == []
 
 
-@pytest.mark.parametrize("is_erased", [True, False])
-def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(client, http, is_erased):
+@pytest.mark.parametrize("how", ["erased", "unshared", "deleted"])
+def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(client, http, how):
     clinic = Clinic.new(client, population=2)
     patient, volunteer = clinic.enrolled(), clinic.enrolled(share_for_training=True)
     clinic.train()
@@ -54,10 +54,13 @@ def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(
     client.update_person(clinic.id, patient, share_for_training=False)
     client.update_person(clinic.id, volunteer, time_zone="Europe/Paris")
     assert client.cohort(clinic.id)["live_version"] == 2
-    if is_erased:
-        client.erase_person(clinic.id, volunteer)
-    else:
-        client.update_person(clinic.id, volunteer, share_for_training=False)
+    path, recording = clinic.path(volunteer), next(client.recordings(clinic.id, volunteer))["id"]
+    removal = {
+        "erased": ("DELETE", path),
+        "unshared": ("PATCH", path, {"share_for_training": False}),
+        "deleted": ("DELETE", f"{path}/recordings/{recording}"),
+    }
+    client.request(*removal[how])
     assert clinic.predict(patient)["model_version"] in (1, 3)
     for reply in (
         http.get(f"{clinic.path()}/models/2/templates"),
@@ -68,7 +71,8 @@ def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(
     marks = [
         (each["method"], each["people"], each["erased_people"], each["withdrawn"]) for each in client.models(clinic.id)
     ]
-    assert marks[1:] == [("maml", 3, is_erased, False), ("dtw", 3, is_erased, True), ("dtw", 2, 0, False)]
+    erased, left = int(how == "erased"), 3 if how == "deleted" else 2
+    assert marks[1:] == [("maml", 3, erased, False), ("dtw", 3, erased, True), ("dtw", left, 0, False)]
 
 
 @pytest.mark.on("embedded")

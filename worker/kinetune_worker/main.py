@@ -29,7 +29,8 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     runner = Runner(models, queues, settings.lease_s)
 
     def run_job(job_id: str) -> None:
-        runner.run(job_id)
+        """The job that the message names is among those that are due, or is taken already."""
+        runner.run()
 
     app.task(name=RUN_JOB)(run_job)
     if not settings.broker_url:

@@ -32,23 +32,22 @@ log = logging.getLogger(__name__)
 class Runner:
     def __init__(self, models: ModelCache, queues: Collection[str], lease_s: float) -> None:
         self._models, self._database, self._queues, self._lease_s = models, models.database, queues, lease_s
-        self.is_busy = False
+        self.job_id: str | None = None
 
-    def run(self, job_id: str) -> None:
-        """Do the jobs that are due, the most urgent first. The one that a message names is among them, or done.
+    def run(self) -> None:
+        """Do the jobs that are due, the most urgent first.
 
         If the database fails, a job's lease brings it back.
         """
         try:
             while state.should_stop is None:
                 with self._database.write() as db:
-                    # A message makes its own job due, whatever the hosts' clocks say.
-                    attempt = leases.claim(db, leases.most_urgent(db, self._queues) or job_id, self._lease_s)
-                if attempt is None:
+                    job_id = leases.most_urgent(db, self._queues)
+                    attempt = job_id and leases.claim(db, job_id, self._lease_s)
+                if not attempt:
                     return
                 with suppress(LeaseLost), self._holding(attempt):
                     self._attempt(attempt)
-                job_id = "" if attempt.job_id == job_id else job_id
         except OperationalError as error:
             log.warning("The database did not answer: %s", error.orig)
 
@@ -77,7 +76,7 @@ class Runner:
                         leases.heartbeat(db, attempt, self._lease_s)
             attempt.is_lost = True
 
-        self.is_busy = True
+        self.job_id = attempt.job_id
         logs.job_id.set(attempt.job_id)
         Thread(target=beat, name="heartbeat", daemon=True).start()
         try:
@@ -85,17 +84,18 @@ class Runner:
         finally:
             done.set()
             logs.job_id.set(None)
-            self.is_busy = False
+            self.job_id = None
 
 
 def _end_with(db: Session, attempt: Attempt, error: Exception) -> None:
-    match error:
-        case Outdated() | Problem(code="model_pending"):
-            log.info("The %s job starts again, since what it read has changed.", attempt.kind)
-            leases.restart(db, attempt)
-        case Problem() | InputError():
-            log.warning("The %s job failed: %s.", attempt.kind, error.code)
-            leases.fail(db, attempt, str(error))
-        case _:
-            log.error("Attempt %d at the %s job failed.", attempt.number, attempt.kind, exc_info=error)
-            leases.release(db, attempt)
+    # A job that names no version was working on `live`, which moves on when a version is withdrawn.
+    passing = ("model_pending",) if "version" in attempt.arguments else ("model_pending", "version_withdrawn")
+    if isinstance(error, Outdated) or (isinstance(error, Problem) and error.code in passing):
+        log.info("The %s job starts again, since what it read has changed.", attempt.kind)
+        leases.restart(db, attempt)
+    elif isinstance(error, Problem | InputError):
+        log.warning("The %s job failed: %s.", attempt.kind, error.code)
+        leases.fail(db, attempt, str(error))
+    else:
+        log.error("Attempt %d at the %s job failed.", attempt.number, attempt.kind, exc_info=error)
+        leases.release(db, attempt)

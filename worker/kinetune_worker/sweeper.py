@@ -1,6 +1,5 @@
 """What every worker does between jobs: keep its queues moving when messages or workers are lost, and tidy up."""
 
-import time
 from collections.abc import Collection
 
 from kinetune_core.jobs import leases
@@ -12,23 +11,19 @@ from kinetune_core.tokens import service as tokens
 from kinetune_worker.runner import Runner
 
 SWEEP_S, TIDY_S = 0.25, 3600
-#: A job that waits this long while its worker is idle has lost its message.
-LOST_AFTER_S = 2
-#: A busy worker sweeps seldom, or a backlog would be sent over and over.
-BUSY_SWEEP_S = 30
 
 
 def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], settings: Settings) -> None:
-    database, swept_at = models.database, 0.0
+    database = models.database
 
     def sweep() -> None:
-        nonlocal swept_at
-        if not runner.is_busy or time.monotonic() - swept_at > BUSY_SWEEP_S:
-            with database.write() as db:
-                leases.sweep(db, queues, BUSY_SWEEP_S if runner.is_busy else LOST_AFTER_S)
-            swept_at = time.monotonic()
-            if settings.heartbeat_file:
-                settings.heartbeat_file.touch()
+        with database.write() as db:
+            leases.take_back_expired(db, queues, runner.job_id)
+            # A busy worker goes on to what is due by itself.
+            for queue in () if runner.job_id else queues:
+                leases.send_due(db, queue)
+        if settings.heartbeat_file:
+            settings.heartbeat_file.touch()
 
     def tidy() -> None:
         with database.write() as db:
@@ -38,4 +33,4 @@ def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], 
 
     every(SWEEP_S, sweep)
     every(TIDY_S, tidy)
-    every(2, models.drop_erased)
+    every(2, models.drop_removed)

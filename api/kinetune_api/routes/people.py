@@ -38,18 +38,20 @@ def read_person(service: Using, ref: OwnPerson) -> PersonView:
 
 @router.patch("/{person}")
 def update_person(service: Using, ref: StaffPerson, body: PersonUpdate) -> PersonView:
-    with service.changing(ref, and_cohort=body.refuses_sharing) as (db, person):
+    if body.refuses_sharing:
+        with service.removing() as db:
+            removals.withdraw_consent(db, ref)
+            return PersonView.model_validate(people.update(db, people.get(db, ref, lock=True), body))
+    with service.changing(ref) as (db, person):
         return PersonView.model_validate(people.update(db, person, body))
 
 
 @router.delete("/{person}", status_code=204)
 def erase_person(service: Using, ref: StaffPerson) -> None:
     """Erase a person, with their recordings, personal models, analyses, prescriptions and tokens."""
-    with service.database.write() as db:
+    with service.removing() as db:
         removals.erase(db, ref)
-    service.serving.forget()
     service.callers.forget()
-    service.database.scrub()
 
 
 @router.get("/{person}/enrolment")

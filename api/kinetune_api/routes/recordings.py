@@ -24,6 +24,7 @@ from kinetune_core.recordings.schemas import (
     WindowFilter,
     WindowView,
 )
+from kinetune_core.removals import service as removals
 from kinetune_ml import Layout
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings"])
@@ -97,9 +98,8 @@ def update_recording(
 
 @router.delete("/recordings/{recording}", status_code=204)
 def delete_recording(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId) -> None:
-    with service.changing(ref) as (db, person):
-        recordings.remove(db, person, recordings.get(db, caller, person, recording))
-    service.database.scrub()
+    with service.removing() as db:
+        removals.delete_recording(db, caller, ref, recording)
 
 
 @router.get("/recordings/{recording}/samples", response_model=SamplesView)

@@ -1,10 +1,10 @@
-"""A job's life in the workers' hands: claim, heartbeat, finish, and the sweep for what was lost."""
+"""A job's life in the workers' hands: claim, heartbeat, finish, and making up for what was lost."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
+from sqlalchemy import bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.columns import now
@@ -13,18 +13,17 @@ from kinetune_core.jobs.schemas import Attempt, LeaseLost
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.tables import Cohort, Job, Person
 
-MAX_ATTEMPTS = 5
-SWEEP_BATCH = 20
+MOST_FAULTS, MOST_ATTEMPTS = 5, 30
 KEEP_ROUTINE = timedelta(days=7)
 
-_GAVE_UP = f"The job was cut short {MAX_ATTEMPTS} times. The worker's log says why; it may lack memory."
-_REQUEUED: dict[str, Any] = {"state": "queued", "progress": 0, "sent_at": None}
+_CUT_SHORT = f"The job was cut short {MOST_FAULTS} times. The worker's log says why; it may lack memory."
+_OVERTAKEN = f"The job began {MOST_ATTEMPTS} times, and what it read kept changing. Try again when less is changing."
 
 # Every job runs these, so they are built once.
 _MOST_URGENT = (
     select(Job.id)
     .filter_by(state="queued", queue=bindparam("own"))
-    .where(or_(Job.sent_at.is_(None), Job.sent_at <= bindparam("now")))
+    .where(or_(Job.due_at.is_(None), Job.due_at <= bindparam("now")))
     .order_by(Job.rank, Job.key)
     .limit(1)
     .with_for_update(skip_locked=True)
@@ -41,6 +40,11 @@ _CLAIMED = (
     .outerjoin(Job.person)
     .where(Job.id == bindparam("job"))
 )
+_EXPIRED = (
+    select(Job)
+    .where(Job.state == "running", Job.queue.in_(bindparam("own")), Job.leased_until < bindparam("now"))
+    .with_for_update(skip_locked=True)
+)
 _HELD = update(Job).filter_by(id=bindparam("job"), attempt=bindparam("number"), state="running")
 
 
@@ -51,7 +55,7 @@ def most_urgent(db: Session, queues: Collection[str]) -> str | None:
 
 
 def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
-    """Take a queued job. A message that came twice, or late, gets `None`."""
+    """Take a queued job. One that is running or has ended gives `None`."""
     connection = db.connection()
     if not connection.execute(_CLAIM, {"job": job_id, "until": _after(lease_s)}).rowcount:
         return None
@@ -73,32 +77,33 @@ def fail(db: Session, attempt: Attempt, error: str) -> None:
 
 
 def restart(db: Session, attempt: Attempt) -> None:
-    """Have the job begin again, through no fault of its own."""
-    _fenced(db, attempt, **_REQUEUED)
+    """Have the job begin again, through no fault of its own. If that keeps happening, others get a turn first."""
+    if attempt.number >= MOST_ATTEMPTS:
+        fail(db, attempt, _OVERTAKEN)
+    else:
+        _fenced(db, attempt, state="queued", progress=0, due_at=_after(attempt.number) if attempt.number > 2 else None)
 
 
 def release(db: Session, attempt: Attempt) -> None:
-    """Give the job up after a fault, for the sweep to send again after a pause that doubles each time."""
-    if attempt.number >= MAX_ATTEMPTS:
-        fail(db, attempt, _GAVE_UP)
-    else:
-        _fenced(db, attempt, **_REQUEUED | {"sent_at": _after(2**attempt.number)})
-
-
-def sweep(db: Session, queues: Collection[str], resend_after_s: float) -> None:
-    """Take back jobs whose lease ran out, and send queued jobs that have waited."""
-    mine = Job.queue.in_(queues)
-    expired = _unlocked(mine, Job.state == "running", Job.leased_until < now())
-    db.execute(
-        update(Job)
-        .where(expired, Job.attempt >= MAX_ATTEMPTS)
-        .values(state="failed", error=_GAVE_UP, finished_at=now())
+    """Give the job up after a fault. It is due again after a pause that doubles each time."""
+    job = db.scalar(
+        select(Job).filter_by(key=attempt.job_key, attempt=attempt.number, state="running").with_for_update()
     )
-    db.execute(update(Job).where(expired).values(**_REQUEUED))
+    if job is None:
+        raise LeaseLost
+    _count_fault(job, due_at=_after(2 ** (job.faults + 1)))
 
-    due = _unlocked(mine, Job.state == "queued", or_(Job.sent_at.is_(None), Job.sent_at < _after(-resend_after_s)))
-    sent = db.execute(update(Job).where(due).values(sent_at=now()).returning(Job.id, Job.queue)).all()
-    for job_id, queue in sent:
+
+def take_back_expired(db: Session, queues: Collection[str], in_hand: str | None = None) -> None:
+    """The caller's own job, `in_hand`, is spared: its heartbeat is only late."""
+    for job in db.scalars(_EXPIRED, {"own": list(queues), "now": now()}).all():
+        if job.id != in_hand:
+            _count_fault(job, due_at=None)
+
+
+def send_due(db: Session, queue: str) -> None:
+    """Make up for a lost message, or send the first for a job that has only now become due."""
+    if job_id := most_urgent(db, [queue]):
         send_after_commit(db, job_id, queue)
 
 
@@ -117,9 +122,12 @@ def forget_old(db: Session) -> None:
     db.execute(delete(Job).where(old, Job.state == "succeeded"))
 
 
-def _unlocked(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    oldest = select(Job.key).where(*conditions).order_by(Job.rank, Job.key).limit(SWEEP_BATCH)
-    return Job.key.in_(oldest.with_for_update(skip_locked=True))
+def _count_fault(job: Job, due_at: datetime | None) -> None:
+    job.faults += 1
+    if job.faults >= MOST_FAULTS:
+        job.state, job.error, job.finished_at = "failed", _CUT_SHORT, now()
+    else:
+        job.state, job.progress, job.due_at = "queued", 0, due_at
 
 
 def _fenced(db: Session, attempt: Attempt, **values: Any) -> None:

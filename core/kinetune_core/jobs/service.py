@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Insert, case, func, select, update
+from sqlalchemy import ColumnElement, Insert, case, select, update
 from sqlalchemy.orm import Session
 
 from kinetune_core.columns import now
@@ -20,7 +20,7 @@ from kinetune_core.tables import Cohort, Job
 
 def request(db: Session, kind: JobKind, subject: Subject, **arguments: Any) -> str:
     """Queue a job, or join an equal one that is still queued, and return its id."""
-    [job_id] = _queue(db, [_row(kind, subject, arguments) | {"sent_at": now()}])
+    [job_id] = _queue(db, [_row(kind, subject, arguments)])
     send_after_commit(db, job_id, QUEUE_OF[kind])
     return job_id
 
@@ -28,16 +28,16 @@ def request(db: Session, kind: JobKind, subject: Subject, **arguments: Any) -> s
 def request_later(db: Session, kind: JobKind, pauses_s: dict[Subject, float]) -> None:
     """Queue a job for each subject, due after its pause.
 
-    One message is enough: a worker goes on to whatever else is due. The sweep sends what becomes due later.
+    One message is enough: it wakes a worker, which does whatever is due. The sweep sends what becomes due later.
     """
-    due = {subject: now() + timedelta(seconds=pause_s) for subject, pause_s in pauses_s.items()}
-    job_ids = _queue(db, [_row(kind, subject, {}) | {"sent_at": at} for subject, at in due.items()])
+    due = {subject: now() + timedelta(seconds=pause_s) if pause_s else None for subject, pause_s in pauses_s.items()}
+    job_ids = _queue(db, [_row(kind, subject, {}) | {"due_at": at} for subject, at in due.items()])
     if not all(pauses_s.values()):
         send_after_commit(db, job_ids[0], QUEUE_OF[kind])
 
 
 def request_backlog(db: Session, kind: JobKind, subjects: Iterable[Subject], **arguments: Any) -> None:
-    """Queue a job for each of many subjects. The sweep sends them a few at a time, so others get a turn."""
+    """Queue a job for each of many subjects. They rank last, so other jobs go ahead."""
     _queue(db, [_row(kind, subject, arguments) | {"rank": BACKLOG_RANK} for subject in subjects])
 
 
@@ -73,7 +73,8 @@ def page(db: Session, cohort: Cohort, kind: JobKind, request: PageRequest) -> Pa
 
 def _row(kind: JobKind, subject: Subject, arguments: dict[str, Any]) -> dict[str, Any]:
     row = {"kind": kind, "queue": QUEUE_OF[kind], "arguments": arguments, **subject._asdict()}
-    return row | {"rank": RANK_OF[kind], "merge_key": sha256(msgspec.json.encode(row, order="sorted")).hexdigest()}
+    merge_key = sha256(msgspec.json.encode(row, order="sorted")).hexdigest()
+    return row | {"rank": RANK_OF[kind], "due_at": None, "merge_key": merge_key}
 
 
 def _queue(db: Session, rows: list[dict[str, Any]]) -> Sequence[str]:
@@ -85,6 +86,9 @@ def _merging(new: Upsert) -> Insert:
     # So no worker can claim it and then read what was there before.
     sooner = {
         "rank": case((new.excluded.rank < Job.rank, new.excluded.rank), else_=Job.rank),
-        "sent_at": func.coalesce(Job.sent_at, new.excluded.sent_at),
+        # If either has no time, neither case holds, and the job is due at once.
+        "due_at": case(
+            (Job.due_at <= new.excluded.due_at, Job.due_at), (Job.due_at > new.excluded.due_at, new.excluded.due_at)
+        ),
     }
     return new.on_conflict_do_update(index_elements=[Job.merge_key], set_=sooner).returning(new.table.c.id)

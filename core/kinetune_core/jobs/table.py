@@ -27,8 +27,11 @@ class Job(Base):
     rank: Mapped[int]
     state: Mapped[str] = mapped_column(default="queued")
     attempt: Mapped[int] = mapped_column(default=0)
+    #: The attempts that were cut short, as against those that began again because their data changed.
+    faults: Mapped[int] = mapped_column(default=0)
     leased_until: Mapped[datetime | None]
-    sent_at: Mapped[datetime | None]
+    #: It waits until then, if that is set.
+    due_at: Mapped[datetime | None]
     progress: Mapped[float] = mapped_column(default=0)
     result: Mapped[dict[str, Any] | None]
     error: Mapped[str | None]

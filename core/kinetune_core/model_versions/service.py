@@ -45,7 +45,9 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
 
 
 def request_training(db: Session, cohort: Cohort, request: TrainingRequest, replaces: int | None = None) -> Job:
-    arguments = request.model_dump() | {"alias_revision": cohort.alias_revision, "replaces": replaces}
+    arguments = request.model_dump() | {"alias_revision": cohort.alias_revision}
+    if replaces:
+        arguments |= {"replaces": replaces, "stand_in": cohort.live_version}
     return jobs.get(db, jobs.request(db, "train", Subject(cohort.key), **arguments))
 
 
@@ -80,7 +82,7 @@ def withdraw_signals(db: Session, cohort: Cohort, versions: Sequence[ModelVersio
 
     If `live` is one, the version before it stands in, while the same method is trained again to take its place.
     """
-    gone = {version.version: version for version in versions if version.holds_signals}
+    gone = {version.version: version for version in versions if version.holds_signals and not version.withdrawn}
     for version in gone.values():
         version.withdrawn, version.weights = True, b""
         db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.version_key == version.key))

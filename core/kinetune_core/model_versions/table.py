@@ -25,7 +25,7 @@ class ModelVersion(Base):
     promotion: Mapped[dict[str, Any] | None]
     erased_people: Mapped[int] = mapped_column(default=0)
     holds_signals: Mapped[bool]
-    #: It held the signal of a person who was erased or withdrew consent, so its weights are gone.
+    #: It held signal that has since been erased or withdrawn, so its weights are gone.
     withdrawn: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
     #: `kinetune_ml.Model.to_bytes()`, which holds the preprocessing too.

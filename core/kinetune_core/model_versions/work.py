@@ -27,7 +27,8 @@ SMALL_COHORT_FOLDS = 3
 
 def train(models: ModelCache, attempt: Attempt) -> Commit:
     arguments = dict(attempt.arguments)
-    alias_revision, replaces = arguments.pop("alias_revision"), arguments.pop("replaces")
+    alias_revision, replaces = arguments.pop("alias_revision"), arguments.pop("replaces", None)
+    stand_in = arguments.pop("stand_in", None)
     request = TrainingRequest.model_validate(arguments)
     with models.database.read() as db:
         cohort = cohorts.get(db, attempt.cohort_id)
@@ -79,7 +80,8 @@ def train(models: ModelCache, attempt: Attempt) -> Commit:
         db.flush()
         db.add_all(TrainedOn(version_key=version.key, person_key=int(person)) for person in split.train.people)
         final = verdict
-        overtaken = request.promote == "if_better" and locked.live_version != cohort.live_version
+        expected = cohort.live_version if request.promote == "if_better" else stand_in
+        overtaken = expected not in (None, locked.live_version)
         if verdict.promoted and (overtaken or locked.alias_revision != alias_revision):
             final = replace(
                 verdict, promoted=False, reason="Live was changed while this version trained, so it was left alone."

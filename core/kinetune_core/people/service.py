@@ -10,7 +10,6 @@ from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.columns import now
 from kinetune_core.errors import Conflict, NotFound
-from kinetune_core.model_versions import service as model_versions
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
 from kinetune_core.prescriptions import service as prescriptions
@@ -68,17 +67,13 @@ def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[PersonView]:
 
 
 def update(db: Session, person: Person, request: PersonUpdate) -> Person:
-    """A request that `refuses_sharing` needs the cohort's exclusive lock."""
+    """For a request that `refuses_sharing`, call `removals.withdraw_consent` first."""
     cohorts.require_activities(person.cohort, request.activities or ())
     activities_before, did_before = person.activities, support_sets.activities_of(db, person)
-    shared_before = person.share_for_training
+    if request.share_for_training:
+        ledger.strike_out(db, "unshared", person.uid)
     for name, value in request.model_dump(exclude_unset=True).items():
         setattr(person, name, value)
-    if shared_before and not person.share_for_training:
-        ledger.record(db, "unshared", [person.uid])
-        model_versions.withdraw_signals(db, person.cohort, model_versions.trained_on(db, person))
-    elif person.share_for_training and not shared_before:
-        ledger.strike_out(db, "unshared", person.uid)
     if person.activities != activities_before:
         if did_before:
             db.add(ActivityPeriod(person_key=person.key, activities=did_before, ended_at=now()))

@@ -49,18 +49,16 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
             if model.support_revision >= least_revision and _may_serve(model, person, pinned)
         ]
         arguments = {} if wanted == live else {"version": wanted}
-        if candidates:
-            best = max(candidates, key=lambda model: (model.support_revision, model.version == wanted, model.key))
-            if best.version != wanted:
-                # A version that ops have left may stand in for a while, but not for good.
-                _require_buildable(db, person, arguments)
-            is_fresh = best.support_revision == person.support_revision
-            return Serving(best.key, best.version_key, best.version, best.support_revision, is_fresh)
-        under_way = _require_buildable(db, person, arguments)
-    if not under_way:
+        best = max(candidates, key=lambda each: (each.support_revision, each.version == wanted, each.key), default=None)
+        # A version that ops have left may stand in for a while, but not for good.
+        is_seen_to = (best and best.version == wanted) or _require_buildable(db, person, arguments)
+    if not is_seen_to:
         with database.write() as db:
-            person = people.get(db, ref, lock=True)
-            jobs.request(db, "personalise", Subject(person.cohort_key, person.key), **arguments)
+            locked = people.get(db, ref, lock=True)
+            jobs.request(db, "personalise", Subject(locked.cohort_key, locked.key), **arguments)
+    if best:
+        is_fresh = best.support_revision == person.support_revision
+        return Serving(best.key, best.version_key, best.version, best.support_revision, is_fresh)
     raise Conflict("model_pending", "The personal model is being built. Retry shortly.", retry_after_s=1)
 
 

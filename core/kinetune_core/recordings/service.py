@@ -7,7 +7,6 @@ from kinetune_core.errors import Invalid, NotFound
 from kinetune_core.paging import Page, page_of
 from kinetune_core.recordings import dating
 from kinetune_core.recordings.schemas import RecordingFilter, RecordingUpdate, RecordingView, WindowFilter
-from kinetune_core.removals import ledger
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Person, Recording
 from kinetune_core.tokens.caller import Caller
@@ -47,7 +46,6 @@ def update(db: Session, person: Person, recording: Recording, request: Recording
 
 
 def remove(db: Session, person: Person, recording: Recording) -> None:
-    ledger.record(db, "deleted", [recording.id])
     db.delete(recording)
     standing.refresh(db, person)
     support_changed(db, person, recording)

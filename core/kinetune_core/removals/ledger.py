@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from kinetune_core.database import after_commit
 from kinetune_core.tables import Removal
 
-_ERASURES = select(func.count()).where(Removal.removal == "erased")
+_MARK = select(func.sum(Removal.key)).where(Removal.removal != "revoked")
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,10 @@ def record(db: Session, removal: str, subjects: Iterable[str]) -> None:
     for subject in subjects:
         db.add(Removal(removal=removal, subject=subject))
         after_commit(db, partial(log.info, "%s", line(removal, subject)))
+
+
+def holds(db: Session, removal: str, subject: str) -> bool:
+    return db.scalar(select(Removal.key).filter_by(removal=removal, subject=subject).limit(1)) is not None
 
 
 def strike_out(db: Session, removal: str, subject: str) -> None:
@@ -33,5 +37,6 @@ def lines(db: Session) -> Iterator[str]:
     return (line(*row) for row in db.execute(select(Removal.removal, Removal.subject).order_by(Removal.key)))
 
 
-def erasures(db: Session) -> int:
-    return db.connection().scalar(_ERASURES) or 0
+def mark(db: Session) -> int:
+    """A number that changes whenever anyone's data is removed."""
+    return int(db.connection().scalar(_MARK) or 0)

@@ -7,12 +7,9 @@ from collections.abc import Callable, Iterable
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.cohorts import service as cohorts
 from kinetune_core.database import Database
-from kinetune_core.people import service as people
-from kinetune_core.people.schemas import PersonRef, PersonUpdate
-from kinetune_core.recordings import service as recordings
-from kinetune_core.removals.service import erase
+from kinetune_core.people.schemas import PersonRef
+from kinetune_core.removals import ledger, service
 from kinetune_core.tables import Cohort, Person, Recording
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import OPERATOR
@@ -26,27 +23,27 @@ def replay(database: Database, lines: Iterable[str]) -> Counter[str]:
     for removal, subject in removals:
         with database.write() as db:
             done[removal] += _REDO[removal](db, subject)
-    database.scrub()
+            # Its subject may be missing here, and yet be in a later backup.
+            if not ledger.holds(db, removal, subject):
+                ledger.record(db, removal, [subject])
     return done
 
 
 def _erase(db: Session, uid: str) -> int:
     if ref := _person(db, Person.uid == uid):
-        erase(db, ref)
+        service.erase(db, ref)
     return bool(ref)
 
 
 def _unshare(db: Session, uid: str) -> int:
     if ref := _person(db, Person.uid == uid, Person.share_for_training.is_(True)):
-        cohorts.hold(db, ref.cohort_id, "exclusive")
-        people.update(db, people.get(db, ref, lock=True), PersonUpdate(share_for_training=False))
+        service.withdraw_consent(db, ref)
     return bool(ref)
 
 
 def _delete(db: Session, recording_id: str) -> int:
     if ref := _person(db, Person.key.in_(select(Recording.person_key).filter_by(id=recording_id))):
-        person = people.get(db, ref, lock=True)
-        recordings.remove(db, person, recordings.get(db, OPERATOR, person, recording_id))
+        service.delete_recording(db, OPERATOR, ref, recording_id)
     return bool(ref)
 
 

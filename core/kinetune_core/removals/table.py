@@ -1,4 +1,4 @@
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key
 
@@ -12,4 +12,4 @@ class Removal(Base):
     #: `erased` or `unshared`, with a person's `uid` as the subject; `deleted`, with a recording's id; or `revoked`,
     #: with a token's. All are random.
     removal: Mapped[str]
-    subject: Mapped[str]
+    subject: Mapped[str] = mapped_column(index=True)
