@@ -4,7 +4,7 @@ from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from kinetune_core.database import Database
 from kinetune_core.errors import Conflict, withdrawn
@@ -16,6 +16,7 @@ from kinetune_ml.arrays import Weights
 
 _Personal = tuple[tuple[str, ...], Weights]
 _ENTRY_OVERHEAD = 2048
+_PERSONAL_WEIGHTS = select(StoredPersonalModel.weights).filter_by(key=bindparam("key"))
 
 
 def _size(weights: Weights) -> int:
@@ -61,7 +62,7 @@ class ModelCache:
         if personal := self.loaded(version_key, key):
             return personal
         with self.database.read() as db:
-            data = db.scalar(select(StoredPersonalModel.weights).filter_by(key=key))
+            data = db.connection().scalar(_PERSONAL_WEIGHTS, {"key": key})
         if data is None:
             raise Conflict("model_pending", "The personal model has just been replaced. Retry.", retry_after_s=1)
         personal = model.load_personal(data)

@@ -1,6 +1,6 @@
 """Choosing the personal model that answers a request."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.database import Database
@@ -15,7 +15,8 @@ from kinetune_core.statements import among
 from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Cohort, Job, Person, StoredPersonalModel
 
-# Every API process runs this all day, so it is built once.
+# Every API process runs these all day, so they are built once.
+_OWN = select(StoredPersonalModel).filter_by(person_key=bindparam("person"))
 _SUCCESSOR = aliased(StoredPersonalModel)
 _IS_REPLACED = exists().where(
     _SUCCESSOR.person_key == Person.key,
@@ -45,7 +46,7 @@ def serving(database: Database, ref: PersonRef, pinned: int | None, least_revisi
         wanted = live if pinned is None else model_versions.usable(db, person.cohort, pinned).version
         candidates = [
             model
-            for model in db.scalars(select(StoredPersonalModel).filter_by(person_key=person.key))
+            for model in db.scalars(_OWN, {"person": person.key})
             if model.support_revision >= least_revision and _may_serve(model, person, pinned)
         ]
         arguments = {} if wanted == live else {"version": wanted}
