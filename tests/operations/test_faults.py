@@ -31,9 +31,9 @@ def test_production_serves_what_it_can_during_an_outage_and_loses_nothing_under_
         eventually(deployment.is_ready)
         assert clinic.labels(clinic.enrolled()) == {"squat"}
 
-        assert drill.run(faults=4)["jobs failed"] == 0
+        assert drill.run(faults=4)["jobs failed"] == []
 
 
 def test_the_embedded_deployment_loses_nothing_to_sigkill(tmp_path):
     with embedded_drill(tmp_path) as drill:
-        assert drill.run(faults=2)["jobs failed"] == 0
+        assert drill.run(faults=2)["jobs failed"] == []

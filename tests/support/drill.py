@@ -134,12 +134,14 @@ class Drill:
             if each["purpose"] == "session":
                 assert len(client.request("GET", f"{path}/analysis")["windows"]) == each["windows"]
         assert {client.wait_for_enrolment(clinic.id, person, 0)["state"] for person in people} == {"ready"}
+        with self.database.read() as db:
+            failures = [f"{job.kind}: {job.error}" for job in db.scalars(select(Job).filter_by(state="failed"))]
         return {
             "people ready": len(people),
             "recordings intact": len(stored),
             "jobs ended": self.jobs(),
             "jobs run again": self.jobs(Job.attempt > 1),
-            "jobs failed": self.jobs(Job.state == "failed"),
+            "jobs failed": failures,
         }
 
 

@@ -1,6 +1,7 @@
 """Running one job under a lease."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
@@ -33,12 +34,10 @@ class Runner:
     def __init__(self, models: ModelCache, queues: Collection[str], lease_s: float) -> None:
         self._models, self._database, self._queues, self._lease_s = models, models.database, queues, lease_s
         self.job_id: str | None = None
+        self._interrupted: deque[Attempt] = deque()
 
     def run(self) -> None:
-        """Do the jobs that are due, the most urgent first.
-
-        If the database fails, a job's lease brings it back.
-        """
+        """Do the jobs that are due, the most urgent first."""
         try:
             while state.should_stop is None:
                 with self._database.write() as db:
@@ -51,6 +50,13 @@ class Runner:
         except OperationalError as error:
             log.warning("The database did not answer: %s", error.orig)
 
+    def give_back_interrupted(self) -> None:
+        """A job that the database's absence cut short is not at fault, and need not wait for its lease to run out."""
+        while self._interrupted:
+            with suppress(LeaseLost), self._database.write() as db:
+                leases.restart(db, self._interrupted[0])
+            self._interrupted.popleft()
+
     def _attempt(self, attempt: Attempt) -> None:
         try:
             commit = WORK[attempt.kind](self._models, attempt)
@@ -58,6 +64,7 @@ class Runner:
                 leases.succeed(db, attempt, commit(db))
             log.info("The %s job succeeded.", attempt.kind)
         except OperationalError:
+            self._interrupted.append(attempt)
             raise
         except LeaseLost:
             log.info("The job was cancelled, taken over or deleted, so this attempt's work is dropped.")

@@ -17,6 +17,7 @@ def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], 
     database = models.database
 
     def sweep() -> None:
+        runner.give_back_interrupted()
         with database.write() as db:
             leases.take_back_expired(db, queues, runner.job_id)
             # A busy worker goes on to what is due by itself.

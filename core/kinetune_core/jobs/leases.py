@@ -17,7 +17,7 @@ MOST_FAULTS, MOST_ATTEMPTS = 5, 30
 KEEP_ROUTINE = timedelta(days=7)
 
 _CUT_SHORT = f"The job was cut short {MOST_FAULTS} times. The worker's log says why; it may lack memory."
-_OVERTAKEN = f"The job began {MOST_ATTEMPTS} times, and what it read kept changing. Try again when less is changing."
+_OVERTAKEN = f"The job began {MOST_ATTEMPTS} times, but its data kept changing or the database kept failing."
 
 # Every job runs these, so they are built once.
 _MOST_URGENT = (

@@ -27,7 +27,7 @@ class Job(Base):
     rank: Mapped[int]
     state: Mapped[str] = mapped_column(default="queued")
     attempt: Mapped[int] = mapped_column(default=0)
-    #: The attempts that were cut short, as against those that began again because their data changed.
+    #: The attempts that were cut short, as against those that a change of data or a database outage ended.
     faults: Mapped[int] = mapped_column(default=0)
     leased_until: Mapped[datetime | None]
     #: It waits until then, if that is set.
