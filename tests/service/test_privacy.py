@@ -43,7 +43,14 @@ def test_erasure_in_the_middle_of_a_training_leaves_no_trace_of_the_signal(clien
     assert list(client.recordings(clinic.id, person)) == []
 
 
-@pytest.mark.parametrize("how", ["erased", "unshared", "deleted"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "erased",
+        pytest.param("unshared", marks=pytest.mark.on("production")),
+        pytest.param("deleted", marks=pytest.mark.on("production")),
+    ],
+)
 def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(client, http, how):
     clinic = Clinic.new(client, population=2)
     patient, volunteer = clinic.enrolled(), clinic.enrolled(share_for_training=True)
