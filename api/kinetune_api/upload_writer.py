@@ -61,8 +61,9 @@ class UploadWriter:
 
     async def _gathered(self) -> list[_Waiting]:
         """Requests that have arrived are read first, since a commit costs as much as reading several."""
-        count = -1
-        while count < (count := len(self._waiting)) < _MOST_TOGETHER:
+        seen = -1
+        while seen < len(self._waiting) < _MOST_TOGETHER:
+            seen = len(self._waiting)
             for _ in range(_TURNS):
                 await asyncio.sleep(0)
         batch, self._waiting = self._waiting[:_MOST_TOGETHER], self._waiting[_MOST_TOGETHER:]

@@ -4,6 +4,7 @@ from sqlalchemy import func, insert, select
 
 from kinetune_core import schema_version
 from kinetune_core.database import Database
+from kinetune_core.engines import scrub
 from kinetune_core.errors import Conflict
 from kinetune_core.tables import Base
 
@@ -26,5 +27,5 @@ def copy_database(source: Database, target: Database) -> int:
                 copied += len(batch)
             if "key" in table.c and not target.is_embedded:
                 db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "key"), func.max(table.c.key))))
-    target.scrub()
+    scrub(target.engine)
     return copied

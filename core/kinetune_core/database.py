@@ -1,15 +1,14 @@
 """Transactions, and what follows their commit."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from threading import Timer
+from contextlib import contextmanager
+from functools import partial
 
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from kinetune_core.audit.schemas import unrecorded
-from kinetune_core.engines import make_engine
+from kinetune_core.engines import make_engine, scrub
 from kinetune_core.settings import Settings
 from kinetune_core.tables import AuditEntry
 
@@ -40,23 +39,9 @@ class Database:
             unrecorded.get([]).clear()
             for after_commit in db.info.get("after_commit", ()):
                 after_commit()
-            if db.info.get("scrub"):
-                self.scrub()
             if self.send_job:
                 for job_id, queue in db.info.get("jobs", {}).items():
                     self.send_job(job_id, queue)
-
-    def scrub(self) -> None:
-        """After deleting health data: `secure_delete` clears SQLite's file, but old pages linger in its WAL."""
-        if not self.is_embedded:
-            return
-        # Writers wait while this does, so it gives up soon on a long reader, and tries again later.
-        with closing(sqlite3.connect(self.engine.url.database or "", timeout=1)) as connection:
-            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if is_busy:
-            later = Timer(5, self.scrub)
-            later.daemon = True
-            later.start()
 
 
 def send_after_commit(db: Session, job_id: str, queue: str) -> None:
@@ -64,7 +49,7 @@ def send_after_commit(db: Session, job_id: str, queue: str) -> None:
 
 
 def scrub_after_commit(db: Session) -> None:
-    db.info["scrub"] = True
+    after_commit(db, partial(scrub, db.get_bind().engine))
 
 
 def after_commit(db: Session, action: Callable[[], object]) -> None:

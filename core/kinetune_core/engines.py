@@ -1,8 +1,10 @@
-"""Connecting to PostgreSQL or to SQLite."""
+"""What connecting to PostgreSQL or to SQLite takes, and clearing what SQLite leaves of deleted rows."""
 
 import select
 import sqlite3
+from contextlib import closing
 from pathlib import Path
+from threading import Timer
 from typing import Any
 
 import psycopg
@@ -24,6 +26,19 @@ def make_engine(settings: Settings) -> Engine:
     else:
         url = URL.create("sqlite", database=str(settings.private_folder() / SQLITE_FILE))
     return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
+
+
+def scrub(engine: Engine) -> None:
+    """After deleting health data: `secure_delete` clears SQLite's file, but old pages linger in its WAL."""
+    if engine.dialect.name != "sqlite":
+        return
+    # Writers wait while this does, so it gives up soon on a long reader, and tries again later.
+    with closing(sqlite3.connect(engine.url.database or "", timeout=1)) as connection:
+        is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_busy:
+        later = Timer(5, scrub, [engine])
+        later.daemon = True
+        later.start()
 
 
 def _postgresql(url: URL) -> Engine:

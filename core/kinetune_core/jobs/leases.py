@@ -45,7 +45,8 @@ _EXPIRED = (
     .where(Job.state == "running", Job.queue.in_(bindparam("own")), Job.leased_until < bindparam("now"))
     .with_for_update(skip_locked=True)
 )
-_HELD = update(Job).filter_by(id=bindparam("job"), attempt=bindparam("number"), state="running")
+_IS_HELD = (Job.id == bindparam("job")) & (Job.attempt == bindparam("number")) & (Job.state == "running")
+_HELD = update(Job).where(_IS_HELD)
 
 
 def most_urgent(db: Session, queues: Collection[str]) -> str | None:
@@ -86,9 +87,7 @@ def restart(db: Session, attempt: Attempt) -> None:
 
 def release(db: Session, attempt: Attempt) -> None:
     """Give the job up after a fault. It is due again after a pause that doubles each time."""
-    job = db.scalar(
-        select(Job).filter_by(key=attempt.job_key, attempt=attempt.number, state="running").with_for_update()
-    )
+    job = db.scalar(select(Job).where(_IS_HELD).with_for_update(), {"job": attempt.job_id, "number": attempt.number})
     if job is None:
         raise LeaseLost
     _count_fault(job, due_at=_after(2 ** (job.faults + 1)))

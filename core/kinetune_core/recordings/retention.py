@@ -6,6 +6,7 @@ from sqlalchemy import delete, select, update
 
 from kinetune_core.columns import now
 from kinetune_core.database import Database
+from kinetune_core.engines import scrub
 from kinetune_core.tables import Analysis, Chunk, Cohort, Person, Recording
 
 
@@ -27,4 +28,4 @@ def remove_old_signals(database: Database) -> None:
                 db.execute(update(Analysis).where(Analysis.recording_key.in_(own)).values(outline=None))
                 db.execute(update(Recording).where(Recording.key.in_(own)).values(signal_removed=True))
         if person_keys:
-            database.scrub()
+            scrub(database.engine)
