@@ -19,6 +19,10 @@ _ENTRY_OVERHEAD = 2048
 _PERSONAL_WEIGHTS = select(StoredPersonalModel.weights).filter_by(key=bindparam("key"))
 
 
+class Replaced(Conflict):
+    """The personal model was deleted between being chosen and being read."""
+
+
 def _size(weights: Weights) -> int:
     return _ENTRY_OVERHEAD + sum(array.nbytes for array in weights.values())
 
@@ -64,7 +68,7 @@ class ModelCache:
         with self.database.read() as db:
             data = db.connection().scalar(_PERSONAL_WEIGHTS, {"key": key})
         if data is None:
-            raise Conflict("model_pending", "The personal model has just been replaced. Retry.", retry_after_s=1)
+            raise Replaced("model_pending", "The personal model has just been replaced. Retry.", retry_after_s=1)
         personal = model.load_personal(data)
         with self._lock:
             self._personal[key] = (personal.activities, personal.weights)

@@ -8,12 +8,14 @@ from starlette.concurrency import run_in_threadpool
 from kinetune_api import signal_body
 from kinetune_api.access import Anyone, OwnPerson
 from kinetune_api.replies import plain_json
-from kinetune_api.service import Service
+from kinetune_api.service import Service, Wanted
 from kinetune_core.fields import Count
+from kinetune_core.model_cache import Replaced
 from kinetune_core.personal_models import answers
 from kinetune_core.personal_models import service as personal_models
-from kinetune_core.personal_models.schemas import PredictionView
+from kinetune_core.personal_models.schemas import PredictionView, Serving
 from kinetune_core.recordings.schemas import Upload
+from kinetune_ml import PersonalModel
 
 router = APIRouter(tags=["predictions"])
 
@@ -36,9 +38,12 @@ async def predict(
     service = Service.of(request)
     body = await signal_body.receive(request, query)
     wanted = (ref, None if query.model == "live" else int(query.model), query.support_revision)
-    serving = await service.serving.get(wanted, lambda: personal_models.serving(service.database, *wanted))
-    keys = serving.version_key, serving.key
-    personal = service.models.loaded(*keys) or await run_in_threadpool(service.models.personal, *keys)
+    try:
+        serving, personal = await _model_for(service, wanted)
+    except Replaced:
+        # Its successor was stored in the same transaction, so the caller need not be refused.
+        service.serving.forget(ref.names)
+        serving, personal = await _model_for(service, wanted)
     reading = await signal_body.read(service, caller, body, personal.model.layout)
     classify = partial(answers.answer, serving, personal, reading, may_be_short=bool(query.session))
     reply = classify() if body.is_small else await run_in_threadpool(classify)
@@ -48,3 +53,9 @@ async def predict(
         stored = await service.uploads.store(caller, ref, Upload(reading, "session", session=query.session))
         reply["recording"] = stored.id
     return plain_json(reply)
+
+
+async def _model_for(service: Service, wanted: Wanted) -> tuple[Serving, PersonalModel]:
+    serving = await service.serving.get(wanted, lambda: personal_models.serving(service.database, *wanted))
+    keys = serving.version_key, serving.key
+    return serving, service.models.loaded(*keys) or await run_in_threadpool(service.models.personal, *keys)
