@@ -16,6 +16,7 @@ from kinetune_core.jobs.schemas import JobView
 from kinetune_core.paging import Page, PageRequest
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings.schemas import Outline, OutlineRequest, StoredRecording
+from kinetune_core.removals import service as removals
 from kinetune_core.tables import Person, Recording
 from kinetune_core.tokens.caller import Caller
 
@@ -72,8 +73,8 @@ def list_corrections(
 
 @router.delete("/corrections/{correction}", status_code=204)
 def undo_correction(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, correction: PathId) -> None:
-    with service.changing(ref) as (db, person):
-        corrections.undo(db, person, _session(db, caller, person, recording), correction)
+    with service.removing() as db:
+        removals.undo_correction(db, caller, ref, recording, correction)
 
 
 @router.post("/support", status_code=201)

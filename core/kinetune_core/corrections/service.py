@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
@@ -46,11 +46,23 @@ def page(db: Session, session: Recording, request: PageRequest) -> Page[Correcti
     return page_of(db, _of(session), Correction.key, request, CorrectionView.model_validate)
 
 
-def undo(db: Session, person: Person, session: Recording, correction_id: str) -> None:
+def get(db: Session, session: Recording, correction_id: str) -> Correction:
     if (correction := db.scalar(_of(session).where(Correction.id == correction_id))) is None:
         raise NotFound("not_found", f"This session has no correction {correction_id!r}.")
+    return correction
+
+
+def remove(db: Session, person: Person, correction: Correction) -> None:
+    """Call `removals.undo_correction` instead, which also sees to the versions that were trained on it."""
+    session = correction.recording
     db.delete(correction)
     timeline.summarise(db, person, session)
+
+
+def first_labelled_at(db: Session, session: Recording) -> datetime | None:
+    """When a correction first named an exercise in this session, if one has."""
+    naming = _of(session).where(Correction.activity.is_not(None))
+    return db.scalar(naming.with_only_columns(Correction.created_at).order_by(Correction.key).limit(1))
 
 
 def add_to_support(

@@ -16,12 +16,19 @@ _SPANS = 1200
 def excerpt(db: Session, recording: Recording, start_s: float, end_s: float) -> Signal:
     """Times count from the recording's first sample. The excerpt's `clock_s` is that of its own first."""
     recording.require_signal()
+    if (signal := find(db, recording, start_s, end_s)) is None:
+        raise Invalid("too_short", "The recording has no samples between these times.")
+    return signal
+
+
+def find(db: Session, recording: Recording, start_s: float, end_s: float) -> Signal | None:
+    """As `excerpt`, but return `None` if no sample is stored between these times."""
     first_us, last_us = (round((recording.first_s + each) * 1e6) for each in (start_s, end_s))
     if around := chunks.between(db, recording, first_us, last_us):
         samples, times_us = around
         if (within := (times_us >= first_us) & (times_us <= last_us)).any():
             return Signal.of(samples[within], timestamps=times_us[within] / 1e6 - recording.first_s)
-    raise Invalid("too_short", "The recording has no samples between these times.")
+    return None
 
 
 def outline(signal: Signal, start_s: float, end_s: float) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from kinetune_core.database import Database
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.removals import ledger, service
-from kinetune_core.tables import Cohort, Person, Recording
+from kinetune_core.tables import Cohort, Correction, Person, Recording
 from kinetune_core.tokens import service as tokens
 from kinetune_core.tokens.caller import OPERATOR
 
@@ -47,6 +47,13 @@ def _delete(db: Session, recording_id: str) -> int:
     return bool(ref)
 
 
+def _undo(db: Session, correction_id: str) -> int:
+    session = db.scalar(select(Recording).join(Correction).where(Correction.id == correction_id))
+    if session and (ref := _person(db, Person.key == session.person_key)):
+        service.undo_correction(db, OPERATOR, ref, session.id, correction_id)
+    return bool(session)
+
+
 def _revoke(db: Session, token_id: str) -> int:
     return len(tokens.revoke_with_successors(db, [token_id]))
 
@@ -60,5 +67,6 @@ _REDO: dict[str, Callable[[Session, str], int]] = {
     "erased": _erase,
     "unshared": _unshare,
     "deleted": _delete,
+    "undone": _undo,
     "revoked": _revoke,
 }

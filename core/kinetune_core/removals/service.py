@@ -1,7 +1,11 @@
+from datetime import datetime
+
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
+from kinetune_core.analyses import service as analyses
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.corrections import service as corrections
 from kinetune_core.database import scrub_after_commit
 from kinetune_core.model_versions import service as model_versions
 from kinetune_core.people import service as people
@@ -34,12 +38,32 @@ def withdraw_consent(db: Session, ref: PersonRef) -> None:
 
 
 def delete_recording(db: Session, caller: Caller, ref: PersonRef, recording_id: str) -> None:
-    cohort = cohorts.get(db, ref.cohort_id, "exclusive")
+    cohorts.hold(db, ref.cohort_id, "exclusive")
     person = people.get(db, ref, lock=True)
     recording = recordings.get(db, caller, person, recording_id)
     if recording.purpose == "training" or (recording.activity and person.share_for_training):
-        since = [each for each in model_versions.trained_on(db, person) if each.created_at > recording.received_at]
-        model_versions.withdraw_signals(db, cohort, since)
+        _withdraw_versions_since(db, person, recording.received_at)
+    elif person.share_for_training and (labelled_at := corrections.first_labelled_at(db, recording)):
+        _withdraw_versions_since(db, person, labelled_at)
     ledger.record(db, "deleted", [recording.id])
     recordings.remove(db, person, recording)
     scrub_after_commit(db)
+
+
+def undo_correction(db: Session, caller: Caller, ref: PersonRef, recording_id: str, correction_id: str) -> None:
+    """A corrected set that may have been trained on is removed as a labelled recording is."""
+    cohorts.hold(db, ref.cohort_id, "exclusive")
+    person = people.get(db, ref, lock=True)
+    session = analyses.require_session(recordings.get(db, caller, person, recording_id))
+    correction = corrections.get(db, session, correction_id)
+    if correction.activity and person.share_for_training:
+        _withdraw_versions_since(db, person, correction.created_at)
+        ledger.record(db, "undone", [correction.id])
+        scrub_after_commit(db)
+    corrections.remove(db, person, correction)
+
+
+def _withdraw_versions_since(db: Session, person: Person, since: datetime) -> None:
+    """Withdraw the versions that hold signals and were trained on the person after this time."""
+    versions = [each for each in model_versions.trained_on(db, person) if each.created_at > since]
+    model_versions.withdraw_signals(db, person.cohort, versions)

@@ -9,7 +9,7 @@ class Removal(Base):
 
     key: Mapped[Key]
     at: Mapped[Created]
-    #: `erased` or `unshared`, with a person's `uid` as the subject; `deleted`, with a recording's id; or `revoked`,
-    #: with a token's. All are random.
+    #: `erased` or `unshared`, with a person's `uid` as the subject; `deleted`, with a recording's id; `undone`,
+    #: with that of a correction that was shared for training; or `revoked`, with a token's. All are random.
     removal: Mapped[str]
     subject: Mapped[str] = mapped_column(index=True)
