@@ -8,7 +8,7 @@ from math import ceil
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.ndimage import convolve1d
+from scipy.ndimage import convolve1d, uniform_filter1d
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.layout import FrameSensor, Sensor
@@ -18,6 +18,12 @@ from kinetune_ml.signals import Signal
 _SAME_RATE = 1.1
 #: Below this, straight lines between samples would dull the faster parts of a movement.
 _STRAIGHT_ABOVE_HZ = 75
+#: Sets are followed across a stall of up to this long.
+LONGEST_STALL_S = 1.0
+#: Samples came in bursts if most steps are under this share of the mean step. Their times are then averaged over
+#: this long, which is several radio packets.
+_BURST_SHARE = 0.5
+_BURST_SMOOTHING_S = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +66,7 @@ def grid_size(span_s: float, rate_hz: float, is_even: bool, sensor: Sensor) -> i
 def _onto_grid(signal: Signal, rows: slice, sensor: Sensor, count: int) -> Array:
     """Interpolate at a whole multiple of the sensor's rate, then filter and thin, against aliasing."""
     factor = ceil(signal.rate_hz / sensor.rate_hz / _SAME_RATE)
-    times = signal.times_s[rows]
+    times = _without_bursts(signal.times_s[rows])
     grid = times[0] + np.arange(count * factor) / (sensor.rate_hz * factor)
     fine = np.empty((len(grid), sensor.width), np.float32)
     if isinstance(sensor, FrameSensor) or signal.rate_hz > _STRAIGHT_ABOVE_HZ or len(times) < 4:
@@ -79,6 +85,19 @@ def _onto_grid(signal: Signal, rows: slice, sensor: Sensor, count: int) -> Array
         # A sharper filter would ring, and make pressures and depths negative.
         return fine.reshape(count, factor, -1).mean(axis=1)
     return np.ascontiguousarray(convolve1d(fine, _low_pass(factor), axis=0, mode="nearest")[::factor])
+
+
+def _without_bursts(times: Array) -> Array:
+    """Space out samples that were timed on arrival, several at once. The first and last times stay as they are."""
+    if len(times) < 4:
+        return times
+    mean_step = (times[-1] - times[0]) / (len(times) - 1)
+    if 2 * np.count_nonzero(np.diff(times) < _BURST_SHARE * mean_step) <= len(times):
+        return times
+    even = np.linspace(times[0], times[-1], len(times))
+    size = min(len(times), max(1, round(_BURST_SMOOTHING_S / mean_step)))
+    smooth = even + uniform_filter1d(times - even, size, mode="nearest")
+    return times[0] + (smooth - smooth[0]) * ((times[-1] - times[0]) / (smooth[-1] - smooth[0]))
 
 
 @cache
