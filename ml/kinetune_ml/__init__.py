@@ -6,6 +6,7 @@ Importing this package loads neither torch nor numba; a method loads what it nee
 from typing import TYPE_CHECKING, Any
 
 from kinetune_ml.errors import InputError
+from kinetune_ml.exercises import Kind, ReviewedSet
 from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
 from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import METHODS, load_model
@@ -19,12 +20,14 @@ from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
     from kinetune_ml.sessions.analysis import analyse
+    from kinetune_ml.sessions.tracker import Tracker
     from kinetune_ml.warping.distances import dtw_matrix
 
 __all__ = [
     "METHODS",
     "FrameSensor",
     "InputError",
+    "Kind",
     "LabelledWindows",
     "Layout",
     "Model",
@@ -33,7 +36,9 @@ __all__ = [
     "Population",
     "Predictions",
     "Recording",
+    "ReviewedSet",
     "Signal",
+    "Tracker",
     "Windows",
     "analyse",
     "cut_windows",
@@ -44,7 +49,7 @@ __all__ = [
 ]
 
 
-_COMPILED = {"analyse": "sessions.analysis", "dtw_matrix": "warping.distances"}
+_COMPILED = {"analyse": "sessions.analysis", "Tracker": "sessions.tracker", "dtw_matrix": "warping.distances"}
 
 
 def __getattr__(name: str) -> Any:

@@ -54,6 +54,20 @@ class LabelledWindows:
         position = {activity: index for index, activity in enumerate(activities)}
         return np.array([position[activity] for activity in self.activity.tolist()], dtype=np.int64)
 
+    def recordings(self, layout: Layout) -> list[Recording]:
+        """Put the windows together again. Each run of them that overlap or touch becomes one recording."""
+        rate_hz, length = layout.sensor.rate_hz, layout.window_samples
+        steps = np.rint(np.diff(self.start_s) * rate_hz).astype(int)
+        is_same = (self.recording[1:] == self.recording[:-1]) & (self.activity[1:] == self.activity[:-1])
+        follows = is_same & (steps > 0) & (steps <= length)
+        recordings = []
+        for first, *later in np.split(np.arange(len(self)), np.flatnonzero(~follows) + 1):
+            samples = np.concatenate([self.values[first], *(self.values[at, -steps[at - 1] :] for at in later)])
+            recordings.append(
+                Recording("", str(self.activity[first]), Signal(samples, rate_hz), int(self.visit[first]))
+            )
+        return recordings
+
     def thinned(self, most: int) -> "LabelledWindows":
         """At most `most` windows of each activity, spread evenly over its recordings and their length.
 

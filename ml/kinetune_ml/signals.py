@@ -36,12 +36,24 @@ class Signal:
             rows, times_us = clocks.mended(rows, np.rint(_checked_times(timestamps, len(rows)) * 1e6))
             if times_us[-1] - times_us[0] > MAX_SPAN_S * 1e6:
                 raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
-            # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
-            measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
-            return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
+            return cls.timed(rows, times_us)
         if rate_hz is None:
             raise InputError("no_times", "The signal has no times. Give rate_hz, or timestamps in seconds.")
         return cls(rows, _checked_rate(rate_hz))
+
+    @classmethod
+    def timed(cls, rows: Array, times_us: Array) -> "Signal":
+        """Measure the rate of checked rows, whose times are whole microseconds that always increase."""
+        # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
+        measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
+        return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
+
+    def between(self, start_s: float, end_s: float) -> "Signal":
+        """Return the samples from one time up to another, counted from the first sample. There must be some."""
+        rows = slice(*np.searchsorted(self.times_s, [start_s - 1e-9, end_s - 1e-9]))
+        if self.timestamps is None:
+            return Signal.of(self.samples[rows], rate_hz=self.rate_hz)
+        return Signal.of(self.samples[rows], timestamps=self.clock_s + self.timestamps[rows])
 
     @cached_property
     def times_s(self) -> Array:
@@ -50,7 +62,7 @@ class Signal:
     @cached_property
     def peak(self) -> float:
         """The size of the largest value."""
-        return float(np.abs(self.samples).max())
+        return float(max(self.samples.max(), -self.samples.min()))
 
     @property
     def duration_s(self) -> float:

@@ -62,7 +62,7 @@ def _gather(model: Model[Any], fold: Fold, evidence: Evidence, rng: np.random.Ge
         if not len(own) or not len((split := protocols.enrolment(own, layout, _SHOTS, rng)).queries):
             continue
         assert split.support is not None
-        personal, queries = model.personalise(split.support), split.queries.thinned(_QUERIES)
+        personal, queries = model.adapt(split.support), split.queries.thinned(_QUERIES)
         logits, strangeness, _ = personal.judge(queries.values)
         truth, reworn = queries.labels(personal.activities), strangeness
         if isinstance(layout.sensor, MotionSensor):

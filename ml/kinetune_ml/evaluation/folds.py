@@ -56,7 +56,7 @@ def score_model(model: Model[Any], fold: Fold, protocol: Protocol = enrolment, s
         if len(queries):
             said: list[str] = [NO_ANSWER] * len(queries)
             if support is None or len(support):
-                personal = model.for_anyone() if support is None else model.personalise(support)
+                personal = model.for_anyone() if support is None else model.adapt(support)
                 said = personal.predict_windows(queries.values).likeliest
             scores.add(person, queries.activity.tolist(), said)
     return scores

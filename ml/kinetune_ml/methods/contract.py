@@ -4,23 +4,26 @@ The public methods here validate; a method writes only the hooks `_train`, `_per
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
+from scipy.special import softmax
 
 from kinetune_ml.arrays import Array, Weights, pack, unpack
 from kinetune_ml.calibration import Calibration
 from kinetune_ml.errors import InputError, describe_invalid
+from kinetune_ml.exercises import Kind
 from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.layout import Frozen, Layout
+from kinetune_ml.lazy import loaded
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.population import LabelledWindows, Population, label_windows, recordings_of
+from kinetune_ml.population import LabelledWindows, Population, Recording, label_windows, recordings_of
 from kinetune_ml.signals import Signal, require_finite
 from kinetune_ml.unknown.strangeness import remember
 
@@ -28,6 +31,8 @@ OptionsT = TypeVar("OptionsT", bound=Frozen)
 
 #: However many activities a person has, personalising reads about this many windows at most.
 _MOST_SUPPORT_WINDOWS = 600
+#: The verifier of sets was fitted on ridge's outputs, which reach about this share of a probability.
+_PROBABILITY_SCALE = 0.6
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,17 @@ class Model(ABC, Generic[OptionsT]):
         """Optional: with the logits, the method's own evidence of an unknown window, on the scale of `strangeness`."""
         return self._score(personal, windows), None
 
+    def _score_as_population(self, personal: Weights, windows: Array) -> Array:
+        """Optional: scores (n, the population's activities) from about 0 to about 1, so that those can be rivals.
+
+        A method that cannot judge an activity without support gives no columns.
+        """
+        if self.needs_support or not self.activities:
+            return np.empty((len(windows), 0))
+        return _PROBABILITY_SCALE * softmax(
+            self._score(self._for_anyone, windows) / self.calibration.temperature, axis=1
+        )
+
     def _templates(self, personal: Weights | None, activities: tuple[str, ...]) -> list[Template]:
         """Optional: the person's templates or, without `personal`, the population's."""
         raise InputError("no_templates", f"The method {self.name} has no templates to show. dtw has.")
@@ -160,10 +176,27 @@ class Model(ABC, Generic[OptionsT]):
             raise InputError("too_little_data", "Training needs recordings of two or more activities.")
         return training.model(_require_converged(cls._train(training)))
 
-    def personalise(self, support: LabelledWindows | Mapping[str, Signal | ArrayLike]) -> PersonalModel:
-        """Adapt to one person, given their labelled windows, or a signal for each of their activities."""
-        if isinstance(support, Mapping):
-            support = label_windows(recordings_of("", support, self.layout), self.layout)
+    def personalise(
+        self,
+        support: Mapping[str, Signal | ArrayLike] | Sequence[Recording] | LabelledWindows,
+        kinds: Mapping[str, Kind] | None = None,
+    ) -> PersonalModel:
+        """Adapt to one person, given a signal of each activity, their recordings oldest first, or labelled windows.
+
+        Each activity's kind is found from its signals, unless `kinds` gives it.
+        """
+        if wrong := [kind for kind in (kinds or {}).values() if kind not in get_args(Kind)]:
+            raise InputError("bad_options", f"There is no kind {wrong[0]!r}. Choose from {', '.join(get_args(Kind))}.")
+        if isinstance(support, LabelledWindows):
+            personal, recordings = self.adapt(support), support.recordings(self.layout)
+        else:
+            recordings = recordings_of("", support, self.layout) if isinstance(support, Mapping) else list(support)
+            personal = self.adapt(label_windows(recordings, self.layout))
+        signals = {name: [each.signal for each in recordings if each.activity == name] for name in personal.activities}
+        return personal.with_repertoire(loaded("sessions.examples").enrolled(personal, signals, kinds or {}))
+
+    def adapt(self, support: LabelledWindows) -> PersonalModel:
+        """Personalise the window classifier alone. The result predicts, but cannot analyse a session."""
         self.require_windows(support.values)
         activities = support.activities
         if self.fixed_head and (new := [name for name in activities if name not in self.activities]):
@@ -180,9 +213,12 @@ class Model(ABC, Generic[OptionsT]):
         """The population's model as it is, over all its activities."""
         if self.needs_support or not self.activities:
             raise InputError("no_support", f"{self.name} cannot predict without a support set.")
+        return PersonalModel(self, self.activities, self._for_anyone)
+
+    @cached_property
+    def _for_anyone(self) -> Weights:
         nothing = np.empty((0, self.layout.window_samples, self.layout.sensor.width), np.float32)
-        weights = self._personalise(Support(nothing, np.empty(0, np.int64), self.activities))
-        return PersonalModel(self, self.activities, weights)
+        return self._personalise(Support(nothing, np.empty(0, np.int64), self.activities))
 
     def positions(self, activities: tuple[str, ...]) -> Array:
         """Where each stands in the population's activities, or -1 if it is new."""

@@ -1,19 +1,24 @@
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinetune_ml.arrays import Array, Weights, pack
+from kinetune_ml.errors import InputError
+from kinetune_ml.exercises import Kind, ReviewedSet
 from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.lazy import loaded
 from kinetune_ml.predictions import Predictions
 from kinetune_ml.signals import Signal
-from kinetune_ml.unknown.strangeness import strangeness
+from kinetune_ml.unknown.strangeness import strangeness, strangeness_by_activity
 from kinetune_ml.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
     from kinetune_ml.methods.contract import Model
+    from kinetune_ml.sessions.examples import Repertoire
 
 _BATCH_WINDOWS = 256
 
@@ -25,6 +30,36 @@ class PersonalModel:
     model: "Model[Any]"
     activities: tuple[str, ...]
     weights: Weights
+
+    @property
+    def can_analyse(self) -> bool:
+        """Whether it has the examples that sets are found with."""
+        return "repertoire" in self.weights
+
+    @cached_property
+    def repertoire(self) -> "Repertoire":
+        if not self.can_analyse:
+            raise InputError(
+                "no_templates", "This personal model has no repetition templates. Personalise again, from recordings."
+            )
+        return loaded("sessions.examples").Repertoire.from_array(self.weights["repertoire"], self.model.layout.sensor)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Each activity's kind, as it was given or found at enrolment."""
+        return dict(self.repertoire.kinds)
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """Where each activity stands in the population's, or -1 if it is new."""
+        return self.model.positions(self.activities).tolist()
+
+    def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
+        """Return a model that also knows these sets, oldest first. They change its analyses, but not its windows."""
+        return self.with_repertoire(loaded("sessions.examples").taught(self, reviewed)) if reviewed else self
+
+    def with_repertoire(self, repertoire: "Repertoire") -> "PersonalModel":
+        return replace(self, weights=self.weights | {"repertoire": repertoire.to_array()})
 
     def predict(self, signal: Signal | ArrayLike) -> Predictions:
         """Classify each window of a signal (time, channels)."""
@@ -55,6 +90,13 @@ class PersonalModel:
         """Checked windows' logits and strangeness, before calibration, and whether each looks turned over."""
         logits, doubt = self.model._score_and_doubt(self.weights, windows)
         return logits, *strangeness(self.weights, windows, logits.argmax(axis=1), doubt, self.model.layout)
+
+    def score_each_activity(self, windows: Array) -> tuple[Array, Array, Array]:
+        """Return checked windows' calibrated logits, novelty for each activity, and scores by the population."""
+        model = self.model
+        logits, doubt = model._score_and_doubt(self.weights, windows)
+        novelty = strangeness_by_activity(self.weights, windows, doubt, model.layout)
+        return logits / model.calibration.temperature, novelty, model._score_as_population(self.weights, windows)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]

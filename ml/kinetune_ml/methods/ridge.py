@@ -150,6 +150,14 @@ class Ridge(Model[RidgeOptions]):
         doubts = doubt(outputs, distances, _STRENGTH_WEIGHT / (1 - 1 / len(self.activities)))
         return _SHARPNESS * (outputs - _DISTANCE_WEIGHT * distances), _DOUBT_LEVEL + _DOUBT_SCALE * doubts
 
+    def _score_as_population(self, personal: Weights, windows: Array) -> Array:
+        if not self.weights:
+            return np.empty((len(windows), 0))
+        return (
+            _standardised(at_feature_rate(windows, self.layout) @ personal["turn"], self.weights)
+            @ self.weights["prior"]
+        )
+
 
 def _sensor(layout: Layout) -> MotionSensor:
     assert isinstance(layout.sensor, MotionSensor)

@@ -1,1 +1,1 @@
-"""From the windows of a session to its bouts and repetitions."""
+"""From the signal of a session to its sets: candidates from repetition templates, each verified as a whole."""

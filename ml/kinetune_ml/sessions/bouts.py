@@ -1,111 +1,151 @@
-"""Bouts: the stretches of a session in which a person did one of their activities.
+"""Bouts: of a movement's overlapping candidates, those that are most likely what the person did."""
 
-Windows say what was done, roughly where. A repeated movement's own cycles then give its edges and its count.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit
 
-from kinetune_ml.arrays import Array
-from kinetune_ml.sessions.cycles import Cycles, find_cycles
-from kinetune_ml.sessions.leads import LONGEST_PAUSE_S, Lead, joined
-from kinetune_ml.sessions.movement import REST, Movement
+from kinetune_ml.exercises import Kind
+from kinetune_ml.sessions import holds
+from kinetune_ml.sessions.candidates import Candidate, candidates_in
+from kinetune_ml.sessions.kernel import LENGTH, START
+from kinetune_ml.sessions.movement import Movement
+from kinetune_ml.sessions.repetitions import LONGEST_PAUSE_S
+from kinetune_ml.sessions.verification import Comparison, Weights, best_match, compared, fitted_weights
 
-_LEAST_REPETITIONS, _LIKE_TEMPO = 2.4, 1.6
-#: How far inside the threshold for unknown a lead must lie: if nothing else vouches for it, and in any case.
-_SURE, _LEAST_MARGIN = 1.5, 0.5
+if TYPE_CHECKING:
+    from kinetune_ml.methods.personal_model import PersonalModel
+
+#: A set is credited from the first confidence on, and shown as unsure from the second.
+SURE = 0.5
+POSSIBLE = 0.08
+#: The highest confidence of a set whose shape is right, but that something else speaks against.
+_DOUBTFUL = 0.3
+#: A set is doubtful if more than this share of it was lost to stalls.
+_MAX_MISSING_SHARE = 0.4
+#: Two sets may overlap by this much at their edges.
+_MAX_OVERLAP_S = 2
+#: In choosing between overlapping candidates, the log odds that a factor of e in the time that they fill is worth.
+_LENGTH_WEIGHT = 1.5
+#: Parts of one set have tempos within this ratio.
+_LIKE_TEMPO = 1.5
 
 
 @dataclass(frozen=True)
 class Bout:
-    """A hold, or any movement that does not repeat, has no `repetitions` and no `tempo_s`, the seconds of one."""
+    """One set. A held or continuous exercise has no `repetitions` and no `tempo_s`, the seconds that one takes.
+
+    `confidence` is the chance that it is a set of this activity.
+    """
 
     activity: str
     start_s: float
     end_s: float
-    repetitions: int | None = None
-    tempo_s: float | None = None
+    repetitions: int | None
+    tempo_s: float | None
+    confidence: float
 
 
-def find_bouts(leads: list[Lead], movement: Movement, window_s: float) -> list[Bout]:
-    """The strongest leads go first, and what they claim is taken from the others."""
-    free, bouts = np.ones(len(movement.series), bool), []
-    waiting = sorted((each for each in joined(leads) if each.margin > _LEAST_MARGIN), key=lambda each: each.windows)
-    while waiting:
-        lead = waiting.pop()
-        if (core := _longest_free(free, movement.rows(lead.start_s, lead.end_s))) is None:
-            continue
-        if core.stop - core.start < movement.rate_hz * min(window_s, lead.end_s - lead.start_s) / 2:
-            continue
-        rivals = [
-            each for each in waiting if each.activity != lead.activity and each.windows > max(2, lead.windows / 2)
-        ]
-        grown = list(_grown(lead, core, _reach(core, free, rivals, movement, window_s), movement, window_s))
-        for bout in grown:
-            free[movement.rows(bout.start_s, bout.end_s)] = False
-        bouts += grown
-        if grown and (left := _longest_free(free, core)) and left.stop - left.start > 1.5 * window_s * movement.rate_hz:
-            # The movement may have changed its form, or its pace. What is left counts only if it has cycles.
-            waiting.append(replace(lead, windows=1))
-    return list(_sets_joined(sorted(bouts, key=lambda each: each.start_s)))
+@dataclass(frozen=True)
+class Finding:
+    """A set, with the (start, end) of each repetition. Its times are the session's."""
+
+    activity: str
+    kind: Kind
+    start_s: float
+    end_s: float
+    repetitions: tuple[tuple[float, float], ...]
+    confidence: float
+    #: When the signal last resumed after a gap, or else began to be looked at.
+    resumed_s: float
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE
+
+    def between(self, start_s: float, end_s: float) -> "Finding | None":
+        """Return the part between two times. A repetition belongs to the side that its middle is on."""
+        if self.kind != "repeated":
+            part = replace(self, start_s=max(self.start_s, start_s), end_s=min(self.end_s, end_s))
+            return part if part.end_s - part.start_s > 1 else None
+        own = tuple(each for each in self.repetitions if start_s <= sum(each) / 2 < end_s)
+        return replace(self, start_s=own[0][0], end_s=own[-1][1], repetitions=own) if own else None
+
+    def bout(self) -> Bout:
+        lengths_s = [end_s - start_s for start_s, end_s in self.repetitions]
+        tempo_s = round(float(np.median(lengths_s)), 2) if lengths_s else None
+        times = round(self.start_s, 2), round(self.end_s, 2)
+        return Bout(self.activity, *times, len(lengths_s) or None, tempo_s, round(self.confidence, 3))
 
 
-def _longest_free(free: Array, rows: slice) -> slice | None:
-    edges = np.flatnonzero(np.diff(free[rows], prepend=False, append=False)).reshape(-1, 2) + rows.start
-    return slice(*edges[np.diff(edges).argmax()].tolist()) if len(edges) else None
+def joined(first: Bout, later: Finding) -> Bout | None:
+    """Return one bout, if the later set goes on with the first after no more than a pause, and no gap."""
+    second = later.bout()
+    is_same = first.activity == second.activity and (first.confidence >= SURE) == (second.confidence >= SURE)
+    is_near = second.start_s - first.end_s <= LONGEST_PAUSE_S and first.end_s > later.resumed_s
+    if not (is_same and is_near) or later.kind == "held":
+        return None
+    longer = max(first, second, key=lambda each: each.end_s - each.start_s)
+    whole = replace(longer, start_s=first.start_s, end_s=second.end_s)
+    if not (first.repetitions and first.tempo_s and second.repetitions and second.tempo_s):
+        return whole
+    is_alike = 1 / _LIKE_TEMPO < first.tempo_s / second.tempo_s < _LIKE_TEMPO
+    return replace(whole, repetitions=first.repetitions + second.repetitions) if is_alike else None
 
 
-def _reach(core: slice, free: Array, rivals: list[Lead], movement: Movement, window_s: float) -> slice:
-    """How far a lead's cycles may be followed: a good way, but not into a bout, or deep into a rival's windows."""
-    start_s, end_s = core.start / movement.rate_hz, core.stop / movement.rate_hz
-    far_s = 3 * window_s + LONGEST_PAUSE_S
-    before = [each.end_s - window_s / 2 for each in rivals if each.start_s < start_s]
-    after = [each.start_s + window_s / 2 for each in rivals if each.end_s > end_s]
-    rows = movement.rows(min(start_s, max([start_s - far_s, *before])), max(end_s, min([end_s + far_s, *after])))
-    taken = np.flatnonzero(~free[rows]) + rows.start
-    return slice(
-        taken[taken < core.start].max(initial=rows.start - 1) + 1, taken[taken >= core.stop].min(initial=rows.stop)
-    )
+def find_sets(personal: "PersonalModel", movements: Iterable[Movement]) -> list[Finding]:
+    """Return the sets that are sure or possible, in order. The movements' `start_s` are the session's times."""
+    candidates, weights = [each for own in movements for each in candidates_in(own, personal)], fitted_weights()
+    return chosen(compared(personal, candidates, weights), weights)
 
 
-def _grown(lead: Lead, core: slice, reach: slice, movement: Movement, window_s: float) -> Iterator[Bout]:
-    rate_hz = movement.rate_hz
-    start_s, end_s, at_s = core.start / rate_hz, core.stop / rate_hz, reach.start / rate_hz
-    cycles = find_cycles(movement.series[reach], rate_hz, slice(core.start - reach.start, core.stop - reach.start))
-    if cycles is None:
-        # Without cycles to vouch for it, a movement needs more windows than a still hold does.
-        is_still = np.median(movement.spread[core]) < REST
-        if (
-            lead.windows >= 2 if is_still else lead.windows >= 4 and lead.margin > _SURE
-        ) and end_s - start_s >= window_s:
-            yield Bout(lead.activity, start_s, end_s)
-        return
-    for own in cycles.sets(LONGEST_PAUSE_S):
-        bout = _counted(lead.activity, own, at_s)
-        if own.count >= _LEAST_REPETITIONS and bout.start_s < end_s and bout.end_s > start_s:
-            yield replace(bout, end_s=min(bout.end_s, reach.stop / rate_hz))
+def chosen(candidates: Iterable[tuple[Candidate, list[Comparison]]], weights: Weights) -> list[Finding]:
+    ranked = []
+    for candidate, comparisons in candidates:
+        if match := best_match(comparisons, weights):
+            comparison, log_odds = match
+            finding = _finding(candidate, comparison, min(float(expit(log_odds)), _ceiling(candidate, comparison)))
+            if finding.confidence >= POSSIBLE:
+                filled_s = (
+                    sum(end_s - start_s for start_s, end_s in finding.repetitions) or candidate.profile.duration_s
+                )
+                ranked.append((finding.is_sure, log_odds + _LENGTH_WEIGHT * np.log(filled_s), finding))
+    kept: list[Finding] = []
+    for *_, finding in sorted(ranked, key=lambda each: each[:2], reverse=True):
+        if not any(_overlap(finding, other) for other in kept):
+            kept.append(finding)
+    return sorted(kept, key=lambda each: each.start_s)
 
 
-def _counted(activity: str, cycles: Cycles, at_s: float) -> Bout:
-    start_s, end_s = at_s + float(cycles.times_s[0]), at_s + float(cycles.times_s[-1]) + cycles.step_s
-    return Bout(activity, start_s, end_s, round(cycles.count), round(cycles.tempo_s, 2))
+def _overlap(first: Finding, second: Finding) -> bool:
+    shorter_s = min(first.end_s - first.start_s, second.end_s - second.start_s)
+    return min(first.end_s, second.end_s) - max(first.start_s, second.start_s) > min(_MAX_OVERLAP_S, shorter_s / 3)
 
 
-def _sets_joined(bouts: list[Bout]) -> Iterator[Bout]:
-    """A set whose movement changed on the way is found in parts. A part at quite another tempo is not of it."""
-    last = None
-    for bout in bouts:
-        is_near = last and last.activity == bout.activity and bout.start_s - last.end_s < LONGEST_PAUSE_S
-        if last and is_near and last.tempo_s and bout.tempo_s:
-            longer = max(last, bout, key=lambda each: each.end_s - each.start_s)
-            repetitions = (last.repetitions or 0) + (bout.repetitions or 0)
-            is_alike = 1 / _LIKE_TEMPO < last.tempo_s / bout.tempo_s < _LIKE_TEMPO
-            last = Bout(bout.activity, last.start_s, bout.end_s, repetitions, longer.tempo_s) if is_alike else longer
-            continue
-        if last:
-            yield last
-        last = bout
-    if last:
-        yield last
+def _ceiling(candidate: Candidate, comparison: Comparison) -> float:
+    """Return the highest confidence that a candidate may have, whatever its likeness to the example."""
+    movement, hold, enrolled = candidate.movement, candidate.hold, comparison.example.hold
+    ceiling = 1.0
+    if movement.is_measured[movement.rows(candidate.start_s, candidate.end_s)].mean() < 1 - _MAX_MISSING_SHARE:
+        ceiling = _DOUBTFUL
+    if hold and enrolled:
+        like_ways = holds.is_like_way(hold.way_in, enrolled.way_in) + holds.is_like_way(hold.way_out, enrolled.way_out)
+        shows_a_way = any(len(way) for each in (hold, enrolled) for way in (each.way_in, each.way_out))
+        is_whole_recording = movement.start_s + hold.start_s < holds.WAY_S and not shows_a_way
+        # A recording of nothing but the hold is as an enrolment of nothing but the hold was.
+        ceiling = min(ceiling, 1 if is_whole_recording else (0, _DOUBTFUL, 1)[like_ways])
+    return ceiling
+
+
+def _finding(candidate: Candidate, comparison: Comparison, confidence: float) -> Finding:
+    assert comparison.example.activity
+    movement, repetitions = candidate.movement, []
+    start_s, end_s = movement.start_s + candidate.start_s, movement.start_s + candidate.end_s
+    if run := candidate.run:
+        starts, lengths = run.matches[:, START], run.matches[:, LENGTH]
+        times_s = movement.start_s + np.column_stack([starts, starts + lengths]) / movement.rate_hz
+        repetitions = [(first_s, last_s) for first_s, last_s in times_s.clip(start_s, end_s).tolist()]
+    activity = comparison.example.activity
+    return Finding(activity, candidate.kind, start_s, end_s, tuple(repetitions), confidence, movement.start_s)

@@ -57,9 +57,22 @@ def strangeness(
     """For each window, given the activity chosen for it: its strangeness, and whether it looks turned over."""
     if "landmarks" not in memory:
         return np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
+    return _strangeness(memory, windows, outline_points(windows, layout), chosen, doubt, layout)
+
+
+def strangeness_by_activity(memory: Weights, windows: Array, doubt: Array | None, layout: Layout) -> Array:
+    """Return each window's strangeness (windows, activities), were each activity the one chosen for it."""
+    points = outline_points(windows, layout)
+    choices = (np.full(len(windows), activity) for activity in range(len(memory["allowance"])))
+    return np.column_stack([_strangeness(memory, windows, points, chosen, doubt, layout)[0] for chosen in choices])
+
+
+def _strangeness(
+    memory: Weights, windows: Array, points: Array, chosen: Array, doubt: Array | None, layout: Layout
+) -> tuple[Array, Array]:
     share, base = (1, np.zeros(len(windows))) if doubt is None else (_SHARE_BESIDE_DOUBT, doubt)
     own = (memory[name] for name in ("landmarks", "support_labels", "allowance", "motionless"))
-    points, level = outline_points(windows, layout), _LEVELS[layout.sensor.kind]
+    level = _LEVELS[layout.sensor.kind]
     return loaded("unknown.kernel").strangeness(
         np.ascontiguousarray(windows, np.float32), points, chosen, *own, level, share, base
     )

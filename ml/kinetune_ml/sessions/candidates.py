@@ -1,0 +1,130 @@
+"""Candidates: the stretches of a movement that could be a set of one of a person's exercises."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from kinetune_ml.exercises import Kind
+from kinetune_ml.sessions import holds, kernel
+from kinetune_ml.sessions.examples import Example, Repertoire
+from kinetune_ml.sessions.likeness import Parts
+from kinetune_ml.sessions.movement import Movement
+from kinetune_ml.sessions.profiles import NOISE, Profile
+from kinetune_ml.sessions.repetitions import Run, counted, runs_like, runs_like_themselves
+from kinetune_ml.windows import windows_in
+
+if TYPE_CHECKING:
+    from kinetune_ml.methods.personal_model import PersonalModel
+
+_LEAST_REPETITIONS = 3
+#: Two repetitions are a set if each takes this long, as in an exercise with holds.
+_SLOW_S = 4
+#: Beyond these, a run is not worth comparing with an example: the distance between postures in g, the ratio of
+#: sizes, and the ratios of periods.
+_MAX_POSTURE_DISTANCE = 1.2
+_MAX_SIZE_RATIO = 4
+_PERIOD_RATIOS = (0.3, 2.6)
+_MAX_HOLD_DISTANCE = 0.6
+#: A window may be of a continuous exercise if its novelty score is under this.
+_MAX_NOVELTY = 2
+_SHORTEST_CONTINUOUS_S = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """Its times count from its movement's start. It is compared with `examples`, which are all of its kind."""
+
+    kind: Kind
+    movement: Movement
+    start_s: float
+    end_s: float
+    examples: list[Example]
+    run: Run | None = None
+    hold: holds.Stillness | None = None
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile.of(self.movement, self.start_s, self.end_s, self.run)
+
+    @cached_property
+    def parts(self) -> Parts:
+        assert self.profile.cycle
+        return Parts.of(self.profile.cycle, self.movement.sensor)
+
+
+def candidates_in(movement: Movement, personal: "PersonalModel") -> list[Candidate]:
+    """They may overlap, as one movement read at two tempos does."""
+    repertoire = personal.repertoire
+    found = [*_repeated(movement, repertoire), *_held(movement, repertoire), *_continuous(movement, personal)]
+    return [each for each in found if any(example.activity for example in each.examples)]
+
+
+def _repeated(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
+    cycles = [each.profile.cycle for each in repertoire.examples if each.activity and each.profile.cycle]
+    if not cycles:
+        return []
+    guesses = [run for cycle in cycles for run in runs_like(movement, cycle.template, cycle.period_s)]
+    runs: list[Run] = []
+    for guess in [*sorted(guesses, key=lambda run: -run.gain), *runs_like_themselves(movement)]:
+        if not any(map(guess.is_part_of, runs)) and _within_reach(movement, guess, repertoire):
+            run = counted(movement, guess)
+            if not any(map(run.is_part_of, runs)):
+                runs.append(run)
+    candidates = []
+    for run in runs:
+        if len(run) >= _LEAST_REPETITIONS - (run.period >= _SLOW_S * movement.rate_hz):
+            examples = _within_reach(movement, run, repertoire)
+            candidates.append(Candidate("repeated", movement, *run.span_s(movement), examples, run=run))
+    return candidates
+
+
+def _within_reach(movement: Movement, run: Run, repertoire: Repertoire) -> list[Example]:
+    """Return the examples whose posture, size and tempo are not far from the run's."""
+    axes, period_s = movement.axes, run.period / movement.rate_hz
+    template = kernel.median_piece(run.pieces(movement))[:, :axes].copy()
+    posture, size = template.mean(axis=0), np.sqrt(kernel.variance(template)) + NOISE
+    return [
+        example
+        for example, parts in repertoire.parts.items()
+        if example.profile.cycle
+        and _PERIOD_RATIOS[0] < period_s / example.profile.cycle.period_s < _PERIOD_RATIOS[1]
+        and 1 / _MAX_SIZE_RATIO < size / parts.size < _MAX_SIZE_RATIO
+        and np.square(posture - example.profile.posture[:axes]).sum() < _MAX_POSTURE_DISTANCE**2 * max(1, axes // 3)
+    ]
+
+
+def _held(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
+    examples, candidates = repertoire.of_kind("held"), []
+    spreads = [each.profile.spread for each in examples if each.activity]
+    for spell in holds.still_spells(movement, max(spreads)) if spreads else ():
+        if spell.duration_s <= holds.LONGEST_S:
+            posture = movement.series[movement.rows(spell.start_s, spell.end_s)].mean(axis=0)
+            near = [each for each in examples if np.linalg.norm(each.profile.posture - posture) < _MAX_HOLD_DISTANCE]
+            candidates.append(Candidate("held", movement, spell.start_s, spell.end_s, near, hold=spell))
+    return candidates
+
+
+def _continuous(movement: Movement, personal: "PersonalModel") -> list[Candidate]:
+    """A continuous exercise has no shape to look for, so the windows say where it may be."""
+    layout, examples = personal.model.layout, personal.repertoire.of_kind("continuous")
+    activities = sorted({each.activity for each in examples if each.activity})
+    if not activities or not (count := windows_in(len(movement.samples), layout)):
+        return []
+    windows = np.lib.stride_tricks.sliding_window_view(movement.samples, layout.window_samples, axis=0)
+    said = personal.predict_windows(windows[:: layout.hop_samples].swapaxes(1, 2))
+    hop_s = layout.hop_samples / layout.sensor.rate_hz
+    times_s = np.arange(len(movement.series)) / movement.rate_hz
+    nearest_window = np.clip(np.rint((times_s - layout.window_s / 2) / hop_s), 0, count - 1).astype(int)
+    likeliest = uniform_filter1d(said.probabilities, 3, axis=0, mode="nearest").argmax(axis=1)
+    candidates = []
+    for activity in activities:
+        own = [each for each in examples if each.activity in (activity, None)]
+        is_likely = (likeliest == personal.activities.index(activity)) & (said.unfamiliarity < _MAX_NOVELTY)
+        is_moving = movement.spread > min(each.profile.spread for each in own if each.activity) / 4
+        for start_s, end_s in movement.spells(is_likely[nearest_window] & is_moving, 2.5):
+            if end_s - start_s >= _SHORTEST_CONTINUOUS_S:
+                candidates.append(Candidate("continuous", movement, start_s, end_s, own))
+    return candidates

@@ -1,0 +1,90 @@
+"""Filling in the short stalls of a radio link or a busy phone, so that a set can be followed across them."""
+
+import numpy as np
+from numba import njit, types
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.compiled import given
+from kinetune_ml.layout import Sensor
+from kinetune_ml.resampling import LONGEST_STALL_S, gaps_in, longest_step_s
+from kinetune_ml.signals import Signal
+
+#: A patch is looked for up to this far away, by its likeness to this much signal on each side of the stall.
+_REACH_S = 8
+_CONTEXT_S = 0.8
+#: The search steps by about this much.
+_STEP_S = 0.04
+
+
+def longest_bridged_step_s(sensor: Sensor) -> float:
+    """The step across the longest stall: the stall itself, and the samples' own spacing on either side."""
+    return LONGEST_STALL_S + min(longest_step_s(sensor), 2 / min(sensor.rate_hz, 10))
+
+
+def with_stalls_bridged(signal: Signal, sensor: Sensor) -> tuple[Signal, Array]:
+    """Return the signal with straight lines across its short stalls, and the (start, end) of each of those."""
+    if signal.timestamps is None:
+        return signal, np.empty((0, 2))
+    times, samples = signal.timestamps, signal.samples
+    after = gaps_in(times, sensor)
+    after = after[times[after] - times[after - 1] <= longest_bridged_step_s(sensor)]
+    stalls = np.column_stack([times[after - 1], times[after]])
+    if not len(stalls):
+        return signal, stalls
+    steps = np.ceil((stalls[:, 1] - stalls[:, 0]) * sensor.rate_hz).astype(int)
+    shares = np.concatenate([np.arange(1, count) / count for count in steps])
+    rows = np.repeat(after, steps - 1)
+    new_times = times[rows - 1] + shares * (times[rows] - times[rows - 1])
+    new_samples = samples[rows - 1] + shares[:, None] * (samples[rows] - samples[rows - 1])
+    bridged = Signal(np.insert(samples, rows, new_samples, axis=0), signal.rate_hz, np.insert(times, rows, new_times))
+    return bridged, stalls
+
+
+def is_stalled(stalls: Array, times_s: Array) -> Array:
+    """A time within a stall has an odd number of stalls' edges before it."""
+    return np.searchsorted(stalls.ravel(), times_s) % 2 == 1
+
+
+def with_stalls_patched(samples: Array, is_measured: Array, rate_hz: float) -> Array:
+    """Replace each stall with the nearby stretch whose surroundings are most like its own: a repetition away."""
+    edges = np.flatnonzero(np.diff(is_measured, prepend=True, append=True)).reshape(-1, 2)
+    reach, context, step = (max(1, round(seconds * rate_hz)) for seconds in (_REACH_S, _CONTEXT_S, _STEP_S))
+    return _patched(np.ascontiguousarray(samples, np.float32), is_measured, edges, reach, context, step)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _mean_square_difference(samples: Array, rows: Array, lag: int) -> float:
+    total = 0.0
+    for row in rows:
+        for channel in range(samples.shape[1]):
+            total += (samples[row, channel] - samples[row + lag, channel]) ** 2
+    return total / len(rows)
+
+
+@njit(
+    types.float32[:, ::1](given(types.float32, 2), given(types.bool_, 1), given(types.intp, 2), *[types.intp] * 3),
+    nogil=True,
+    cache=True,
+)
+def _patched(samples: Array, is_measured: Array, stalls: Array, reach: int, context: int, step: int) -> Array:
+    patched = samples.copy()
+    missing_before = np.append(0, np.cumsum(~is_measured))
+    for first, end in stalls:
+        if first == 0 or end == len(samples):
+            continue
+        before = np.arange(first - 1, max(first - 1 - context, -1), -step)
+        after = np.arange(end, min(end + context, len(samples)), step)
+        around = np.append(before, after)
+        best_lag, least = 0, np.inf
+        for lag in range(max(-reach, -before[-1]), min(reach, len(samples) - after[-1]), step):
+            if missing_before[end + lag] == missing_before[first + lag]:
+                difference = _mean_square_difference(samples, around, lag)
+                if difference < least:
+                    best_lag, least = lag, difference
+        # The patch is tilted to meet the signal at both its ends.
+        offset_before = samples[first - 1] - samples[first - 1 + best_lag]
+        offset_after = samples[end] - samples[end + best_lag]
+        for row in range(first, end):
+            share = np.float32((row - first + 1) / (end - first + 1))
+            patched[row] = samples[row + best_lag] + offset_before + share * (offset_after - offset_before)
+    return patched

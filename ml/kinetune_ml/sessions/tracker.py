@@ -1,0 +1,175 @@
+"""Following a session as it arrives, with bounded state.
+
+The tracker keeps only the samples that it has not settled yet. At fixed times of the session, it looks for sets in
+those, and settles what nothing later can change. Those times do not depend on the chunks, so nor do the sets.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinetune_ml.arrays import Array
+from kinetune_ml.errors import InputError
+from kinetune_ml.methods.personal_model import PersonalModel
+from kinetune_ml.resampling import longest_step_s
+from kinetune_ml.sessions import holds
+from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, joined
+from kinetune_ml.sessions.movement import REST, Movement, movements_in
+from kinetune_ml.sessions.repetitions import LONGEST_PAUSE_S
+from kinetune_ml.sessions.sample_buffer import SampleBuffer, SessionClock
+from kinetune_ml.sessions.stalls import longest_bridged_step_s
+from kinetune_ml.signals import Signal
+from kinetune_ml.windows import as_signal, require_fit
+
+#: Sets are settled this often.
+_STEP_S = 240
+#: A set that has gone on for this long is settled in parts, which are then joined.
+_LONGEST_OPEN_S = holds.LONGEST_S + 20
+#: Settled samples are kept for this long, as the context of what follows.
+_CONTEXT_S = 2 * holds.WAY_S
+#: Movement in no set is listed if it lasts this long, passing over breaks this short.
+_LEAST_UNKNOWN_S = 3
+_UNKNOWN_BREAK_S = 1.5
+#: A session is patchy if it lost this share to stalls, or this many seconds to longer gaps.
+_MAX_STALLED_SHARE = 0.2
+_MAX_GAPS_S = 5
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """What a person did. Times are seconds since the first sample."""
+
+    #: The sets that are credited.
+    bouts: list[Bout]
+    #: Sets that may be the exercise. They earn nothing until someone confirms them.
+    unsure: list[Bout]
+    #: The starts and ends of movement that is in neither. All other time is rest, or missing.
+    unknown: list[Span]
+    #: The time lost to stalls and gaps.
+    missing_s: float
+    #: Whether so much is missing that sets may have been lost or miscounted.
+    is_patchy: bool
+
+
+@dataclass(frozen=True)
+class _Settled:
+    """The results up to a time."""
+
+    until_s: float = 0
+    sets: list[Bout] = field(default_factory=list)
+    moving: list[Span] = field(default_factory=list)
+
+
+class Tracker:
+    """Finds a person's sets in a session that is fed in chunks, in order.
+
+    A chunk is a `Signal`, or rows at the sensor's rate. Chunks with timestamps share one clock, which shows any gap
+    between them; a chunk without follows on from the last.
+    """
+
+    def __init__(self, personal: PersonalModel) -> None:
+        self._personal, self._sensor = personal, personal.model.layout.sensor
+        self._clock, self._buffer = SessionClock(), SampleBuffer(self._sensor)
+        self._settled, self._next_look_s = _Settled(), float(_STEP_S)
+        self._stalls_us = self._gaps_us = 0
+        self._is_finished = False
+        periods_s = [each.profile.cycle.period_s for each in personal.repertoire.examples if each.profile.cycle]
+        # By then, a set has either gone on or ended, and a new one has shown enough to be seen.
+        self._wait_s = min(LONGEST_PAUSE_S + 4 * max([2, *periods_s]), _STEP_S / 3)
+
+    def feed(self, chunk: Signal | ArrayLike) -> None:
+        """Add the next samples. A chunk that is refused changes nothing."""
+        if self._is_finished:
+            raise InputError("session_over", "This tracker has finished. Make a new one for the next session.")
+        chunk = as_signal(chunk, self._sensor)
+        require_fit(chunk, self._sensor)
+        last_us = self._clock.last_us
+        for samples, times_us in self._clock.timed(chunk):
+            self._count_missing(np.diff(times_us, prepend=max(last_us, 0)))
+            self._buffer.add(samples, times_us)
+            last_us = int(times_us[-1])
+            while last_us >= self._next_look_s * 1e6:
+                self._settled = self._settle(self._next_look_s, self._next_look_s - self._wait_s)
+                self._buffer.drop_before(self._settled.until_s - _CONTEXT_S)
+                self._next_look_s += _STEP_S
+
+    def so_far(self) -> Session:
+        """Return the session as it would be if it ended now. Its last sets may yet change."""
+        settled = self._settle(np.inf, np.inf)
+        duration_us = self._clock.last_us
+        is_patchy = self._stalls_us > _MAX_STALLED_SHARE * max(duration_us, 0) or self._gaps_us > _MAX_GAPS_S * 1e6
+        return Session(
+            bouts=[each for each in settled.sets if each.confidence >= SURE],
+            unsure=[each for each in settled.sets if each.confidence < SURE],
+            unknown=[(round(a, 2), round(b, 2)) for a, b in settled.moving if b - a >= _LEAST_UNKNOWN_S],
+            missing_s=round((self._stalls_us + self._gaps_us) / 1e6, 2),
+            is_patchy=is_patchy,
+        )
+
+    def finish(self) -> Session:
+        """End the session, and return it."""
+        self._is_finished = True
+        return self.so_far()
+
+    def _count_missing(self, steps_us: Array) -> None:
+        long_us = steps_us[steps_us > longest_step_s(self._sensor) * 1e6 + 0.5]
+        is_gap = long_us > longest_bridged_step_s(self._sensor) * 1e6
+        self._gaps_us += int(long_us[is_gap].sum())
+        self._stalls_us += int(long_us[~is_gap].sum())
+
+    def _settle(self, now_s: float, horizon_s: float) -> _Settled:
+        """Look at the samples before `now_s`, and settle the sets that ended by `horizon_s`."""
+        before, signal = self._settled, self._buffer.signal(now_s)
+        if signal is None:
+            return replace(before, until_s=horizon_s)
+        movements = [
+            replace(each, start_s=signal.clock_s + each.start_s) for each in movements_in(signal, self._sensor)
+        ]
+        found = [
+            part for each in find_sets(self._personal, movements) if (part := each.between(before.until_s, np.inf))
+        ]
+        open_since_s = min([horizon_s, *(each.start_s for each in found if each.end_s > horizon_s)])
+        until_s = horizon_s if open_since_s < horizon_s - _LONGEST_OPEN_S else max(open_since_s, before.until_s)
+        if until_s < horizon_s:
+            ended = [each for each in found if each.end_s <= horizon_s]
+        else:
+            ended = [part for each in found if (part := each.between(-np.inf, until_s))]
+        moving = [span for each in movements for span in _moving(each, found, before.until_s, until_s)]
+        return _Settled(until_s, _with_sets(before.sets, ended), _with_spans(before.moving, moving))
+
+
+def _with_sets(sets: list[Bout], findings: list[Finding]) -> list[Bout]:
+    sets = list(sets)
+    for finding in findings:
+        bout = finding.bout()
+        if sets and (whole := joined(sets[-1], finding)):
+            sets[-1] = whole
+        elif sets:
+            sets.append(replace(bout, start_s=max(bout.start_s, sets[-1].end_s)))
+        else:
+            sets.append(bout)
+    return sets
+
+
+def _with_spans(spans: list[Span], later: list[Span]) -> list[Span]:
+    spans = list(spans)
+    for start_s, end_s in later:
+        if spans and start_s - spans[-1][1] <= _UNKNOWN_BREAK_S:
+            start_s = spans.pop()[0]
+        elif spans and spans[-1][1] - spans[-1][0] < _LEAST_UNKNOWN_S:
+            spans.pop()
+        spans.append((start_s, end_s))
+    return spans
+
+
+def _moving(movement: Movement, sets: list[Finding], start_s: float, end_s: float) -> list[Span]:
+    """Return the spans of movement between two times that are in none of the sets."""
+    times_s = movement.start_s + np.arange(len(movement.series)) / movement.rate_hz
+    is_moving = (movement.spread > REST) & (times_s >= start_s) & (times_s < end_s)
+    for each in sets:
+        is_moving[slice(*np.searchsorted(times_s, [each.start_s - 1, each.end_s + 1]))] = False
+    spells = movement.spells(is_moving, _UNKNOWN_BREAK_S)
+    return [(movement.start_s + first_s, movement.start_s + last_s) for first_s, last_s in spells]

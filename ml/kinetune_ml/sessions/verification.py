@@ -1,0 +1,119 @@
+"""Verifying a candidate as a whole: the calibrated chance that it is each of a person's exercises.
+
+Small logistic models weigh the evidence. There is one for exercises that repeat and one for the others, for each
+kind of sensor and each set of rivals that may be at hand. `benchmarks/fit_verifier.py` fits `verifier.json`.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinetune_ml.layout import Sensor
+from kinetune_ml.sessions import evidence
+from kinetune_ml.sessions.candidates import Candidate
+from kinetune_ml.sessions.evidence import Evidence
+from kinetune_ml.sessions.examples import Example
+from kinetune_ml.sessions.likeness import Parts
+from kinetune_ml.sessions.profiles import Profile
+from kinetune_ml.sessions.window_scores import WindowScores, window_scores
+
+if TYPE_CHECKING:
+    from kinetune_ml.methods.personal_model import PersonalModel
+
+WEIGHTS_FILE = Path(__file__).with_name("verifier.json")
+#: From the least evidence to the most: none but the example; the person's other exercises; the population's too.
+RIVALS = ("alone", "rivals", "population")
+#: A candidate whose log odds are under this on its shape alone is not worth the window classifier's time.
+_HOPELESS = -9
+#: The classifier agreed with a clinician if it gave their exercise this lead.
+_AGREED = 2
+
+Weights = dict[str, Evidence]
+
+
+@cache
+def fitted_weights() -> Weights:
+    return json.loads(WEIGHTS_FILE.read_text())
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A candidate beside one example. `family` and `rivals` name the model that weighs the evidence."""
+
+    example: Example
+    family: str
+    rivals: str
+    evidence: Evidence
+
+    def log_odds(self, weights: Weights, rivals: str | None = None) -> float:
+        own = weights[f"{self.family}, {rivals or self.rivals}"]
+        return own["intercept"] + sum([own.get(name, 0) * value for name, value in self.evidence.items()])
+
+
+def shape_comparison(
+    profile: Profile, parts: Parts | None, example: Example, own: Parts | None, sensor: Sensor
+) -> Comparison:
+    """Compare a profile with an example's, with no help from the window classifier. `own` are the example's parts."""
+    found = evidence.of_profiles(profile, example.profile)
+    if parts and own:
+        found |= evidence.of_cycles(profile, example.profile, parts, own, sensor)
+        return Comparison(example, f"{sensor.kind}, repeated", "alone", found)
+    return Comparison(
+        example, f"{sensor.kind}, timed", "alone", found | evidence.of_stillness(profile, example.profile)
+    )
+
+
+def compared(
+    personal: "PersonalModel", candidates: list[Candidate], weights: Weights | None
+) -> Iterator[tuple[Candidate, list[Comparison]]]:
+    """Compare each candidate with its examples. Given `weights`, those that are hopeless by shape are dropped."""
+    repertoire, hopeful = personal.repertoire, {}
+    for candidate in candidates:
+        parts = candidate.parts if candidate.run else None
+        own = [
+            shape_comparison(candidate.profile, parts, example, repertoire.parts.get(example), repertoire.sensor)
+            for example in candidate.examples
+        ]
+        if weights is None or any(each.example.activity and each.log_odds(weights) > _HOPELESS for each in own):
+            hopeful[candidate] = own
+    scores = window_scores(personal, [(each.movement, each.start_s, each.end_s) for each in hopeful])
+    for (candidate, own), own_scores in zip(hopeful.items(), scores, strict=True):
+        yield candidate, [_with_rivals(personal, each, own, own_scores) for each in own]
+
+
+def _with_rivals(
+    personal: "PersonalModel", comparison: Comparison, others: list[Comparison], scores: WindowScores
+) -> Comparison:
+    example = comparison.example
+    if example.activity is None:
+        return comparison
+    index, has_own_rivals = personal.activities.index(example.activity), len(personal.activities) > 1
+    if example.is_reviewed and has_own_rivals and evidence.lead(example.scores, index) < _AGREED:
+        # The clinician overruled the classifier on this example, so it has no say in sets that are like it.
+        return comparison
+
+    def distance(each: Comparison) -> float:
+        return each.evidence.get("template", each.evidence["posture"])
+
+    rival_distances = [distance(each) for each in others if each.example.activity not in (example.activity, None)]
+    found = comparison.evidence | evidence.of_novelty(scores, example.scores, index)
+    found |= evidence.of_rivals(scores, index, distance(comparison), min(rival_distances, default=float("inf")))
+    if len(scores.population) and personal.repertoire.sensor.kind == "motion":
+        positions = personal.positions
+        found |= evidence.of_population(scores, example.scores, positions[index], positions)
+        return Comparison(example, comparison.family, "population", found)
+    return Comparison(example, comparison.family, "rivals" if has_own_rivals else "alone", found)
+
+
+def best_match(comparisons: list[Comparison], weights: Weights) -> tuple[Comparison, float] | None:
+    """Return the likeliest comparison and its log odds, unless the candidate is more like a counter-example."""
+    real = [each for each in comparisons if each.example.activity]
+    best = max(real, key=lambda each: each.log_odds(weights))
+    if counter_examples := [each for each in comparisons if each.example.activity is None]:
+        own = max(each.log_odds(weights, "alone") for each in real if each.example.activity == best.example.activity)
+        if max(each.log_odds(weights) for each in counter_examples) > max(own, 0):
+            return None
+    return best, best.log_odds(weights)
