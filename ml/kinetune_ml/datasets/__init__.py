@@ -8,13 +8,17 @@ from kinetune_ml.datasets.dataset import Dataset
 from kinetune_ml.datasets.folder import read_folder
 from kinetune_ml.datasets.mex import SENSORS, read_mex
 from kinetune_ml.datasets.pamap2 import FIRST_COLUMN, read_pamap2
+from kinetune_ml.datasets.physio import read_physio
 from kinetune_ml.datasets.selfback import read_selfback
-from kinetune_ml.datasets.smartphones import read_hapt, read_uci_har
+from kinetune_ml.datasets.session_dataset import SessionDataset
+from kinetune_ml.datasets.smartphones import read_hapt, read_hapt_sessions, read_uci_har
 from kinetune_ml.datasets.spar import read_spar
 from kinetune_ml.datasets.synthetic import make_synthetic
+from kinetune_ml.datasets.ulift import read_ulift
+from kinetune_ml.datasets.wisdm import read_wisdm
 from kinetune_ml.errors import InputError
 
-__all__ = ["DATASETS", "Dataset", "load_dataset"]
+__all__ = ["DATASETS", "SESSION_DATASETS", "Dataset", "SessionDataset", "load_dataset", "load_sessions"]
 
 DATASETS: dict[str, Callable[[Path | None], Dataset]] = {
     **{f"mex-{sensor}": partial(read_mex, sensor) for sensor in SENSORS},
@@ -22,10 +26,27 @@ DATASETS: dict[str, Callable[[Path | None], Dataset]] = {
     **{f"pamap2-{placement}": partial(read_pamap2, placement) for placement in FIRST_COLUMN},
     "uci-har": read_uci_har,
     "hapt": read_hapt,
+    "ulift": lambda path: read_ulift(path).as_recordings(),
+    "physio": lambda path: read_physio(path).as_recordings(),
+    "wisdm": read_wisdm,
     "spar": lambda _: read_spar(),
     "synthetic": lambda _: make_synthetic(),
     "folder": read_folder,
 }
+SESSION_DATASETS: dict[str, Callable[[Path | None], SessionDataset]] = {
+    "ulift": read_ulift,
+    "physio": read_physio,
+    "hapt": read_hapt_sessions,
+}
+
+
+def load_sessions(name: str, path: Path | str | None = None) -> SessionDataset:
+    """Read a data set of whole sessions, with one accelerometer."""
+    if name not in SESSION_DATASETS:
+        raise InputError(
+            "unknown_dataset", f"{name!r} has no whole sessions. Choose from {', '.join(SESSION_DATASETS)}."
+        )
+    return SESSION_DATASETS[name](None if path is None else Path(path))
 
 
 def load_dataset(

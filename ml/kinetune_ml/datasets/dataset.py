@@ -91,10 +91,12 @@ class Source:
                     return sorted(found)
         raise self.missing(f"{path} does not hold it")
 
-    def numbers(self, file: Path, usecols: Sequence[int] | None = None) -> Array:
-        """A file of numbers with spaces between them, as (rows, columns)."""
+    def numbers(
+        self, file: Path, usecols: Sequence[int] | None = None, delimiter: str | None = None, skiprows: int = 0
+    ) -> Array:
+        """A file of numbers, by default with spaces between them, as (rows, columns)."""
         try:
-            return np.loadtxt(file, usecols=usecols, ndmin=2)
+            return np.loadtxt(file, usecols=usecols, delimiter=delimiter, skiprows=skiprows, ndmin=2)
         except (OSError, ValueError):
             raise self.missing(f"{file} is missing, or not in the published format") from None
 

@@ -1,0 +1,83 @@
+"""uLift: whole gym workouts on several days, with an accelerometer on the wrist (Lim, Oh and Choi, 2024)."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import polars as pl
+
+from kinetune_ml.datasets.dataset import Source
+from kinetune_ml.datasets.session_dataset import MarkedSession, MarkedSet, Participant, SessionDataset
+from kinetune_ml.layout import Layout, MotionSensor
+from kinetune_ml.population import Recording
+from kinetune_ml.reading.gravity import STANDARD_GRAVITY
+from kinetune_ml.signals import Signal
+
+SOURCE = Source(
+    "uLift",
+    "files such as Subject105/Subject105_2019_0111_133707_whole.csv, beside their .info files",
+    "It is at https://github.com/JeiKeiLim/uLift-dataset",
+)
+LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
+#: The first column of a row says what it is.
+_SAMPLE, _SET_START, _SET_END = 1, -1, -2
+#: A set can serve as an example if it has this many repetitions, and lasts this long.
+_LEAST_REPETITIONS = 5
+_SHORTEST_S = 6
+#: So many of each person's workouts are trained on.
+_TRAINING_WORKOUTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Workout:
+    person: str
+    day: str
+    session: MarkedSession
+    #: The first long enough set of each exercise.
+    examples: dict[str, Signal]
+
+
+def read_ulift(path: Path | None) -> SessionDataset:
+    """Each person is enrolled on their first workout, and their sessions are those of other days."""
+    return SessionDataset(LAYOUT, [participant(own, own[0]) for own in read_workouts(path)])
+
+
+def read_workouts(path: Path | None) -> list[list[Workout]]:
+    """Return each person's workouts, oldest first."""
+    workouts = map(_workout, SOURCE.find(path, ["*/*_whole.csv"]))
+    return [list(own) for _, own in groupby(workouts, lambda each: each.person)]
+
+
+def participant(workouts: list[Workout], enrolment: Workout) -> Participant:
+    days = list(dict.fromkeys(each.day for each in workouts))
+    recordings = [
+        Recording(each.person, activity, signal, visit=days.index(each.day))
+        for each in workouts[:_TRAINING_WORKOUTS]
+        for activity, signal in each.examples.items()
+    ]
+    sessions = [each.session for each in workouts if each.day != enrolment.day]
+    return Participant(enrolment.person, enrolment.examples, sessions, recordings)
+
+
+def _workout(file: Path) -> Workout:
+    try:
+        rows = pl.read_csv(file, has_header=False, infer_schema_length=0).cast(pl.Float64).to_numpy()
+        is_sample = rows[:, 0] == _SAMPLE
+        times_s = (rows[:, 1] - rows[is_sample][0, 1]) / 1000
+        infos = sorted(file.parent.glob(file.name.replace("whole.csv", "segment*_[0-9][0-9].info")))
+        labels = [each.read_text(encoding="utf-8").splitlines()[1].split(",") for each in infos]
+        starts_s, ends_s = (times_s[rows[:, 0] == kind].tolist() for kind in (_SET_START, _SET_END))
+        sets = [
+            MarkedSet(name, start_s, end_s, int(count))
+            for (_, name, count), start_s, end_s in zip(labels, starts_s, ends_s, strict=True)
+        ]
+    except (ValueError, IndexError, pl.exceptions.PolarsError):
+        raise SOURCE.missing(f"{file} or its .info files are not in the published format") from None
+    samples, times_s = rows[is_sample, 2:] / STANDARD_GRAVITY, times_s[is_sample]
+    examples = {}
+    for each in reversed(sets):
+        if (each.repetitions or 0) >= _LEAST_REPETITIONS and each.end_s - each.start_s >= _SHORTEST_S:
+            within = (times_s >= each.start_s) & (times_s <= each.end_s)
+            examples[each.activity] = Signal.of(samples[within], timestamps=times_s[within])
+    session = MarkedSession(Signal.of(samples, timestamps=times_s), sets)
+    return Workout(file.parent.name, "".join(file.name.split("_")[1:3]), session, examples)
