@@ -16,15 +16,21 @@ class Analysis(Base):
     model_version: Mapped[int]
     support_revision: Mapped[int]
     created_at: Mapped[Created]
+    #: Empty if stalls left no window without a gap.
     packed_windows: Mapped[bytes] = mapped_column(deferred=True)
     #: The recording's `first_s` when it was analysed. The times below count from there.
     first_s: Mapped[float]
     bouts: Mapped[list[Any]]
+    unsure: Mapped[list[Any]] = mapped_column(server_default="[]")
     unknown: Mapped[list[Any]]
+    #: `None` if version 0.1.0 made the analysis.
+    missing_s: Mapped[float | None]
     warnings: Mapped[list[str]]
     outline: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
 
-    def predictions(self) -> Predictions:
+    def predictions(self) -> Predictions | None:
+        if not self.packed_windows:
+            return None
         header, arrays = unpack(self.packed_windows)
         return Predictions(tuple(header["activities"]), header["window_s"], **arrays)
 

@@ -24,6 +24,8 @@ class Person(Base):
     uid: Mapped[PublicId]
     #: What they do at present. `None` stands for whatever they have support for.
     activities: Mapped[list[str] | None]
+    #: The kinds of exercise that a clinician has set, by activity. The others are found from the support.
+    kinds: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     share_for_training: Mapped[bool]
     enrolment_open: Mapped[bool]
     time_zone: Mapped[str]

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
@@ -74,6 +74,8 @@ class Recording(Base):
     received_at: Mapped[Created]
     duration_s: Mapped[float]
     windows: Mapped[int]
+    #: Whether some part lasts a window, short stalls included. A session can then be analysed, even with no `windows`.
+    is_long_enough: Mapped[bool] = mapped_column(server_default=true())
     warnings: Mapped[list[str]]
     #: The cohort's retention time has passed. The results stay.
     signal_removed: Mapped[bool] = mapped_column(default=False)
