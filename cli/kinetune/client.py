@@ -73,6 +73,14 @@ class Client(Connection):
         """The enrolment, once it is `ready` or `incomplete`."""
         return self._poll(_path(cohort, "people", person, "enrolment"), timeout_s)
 
+    def set_kinds(self, cohort: str, person: str, kinds: Mapping[str, str | None]) -> Json:
+        """Say which activities are `repeated`, `held` or `continuous`, and wait for the personal model.
+
+        With `None`, an activity's kind is found from its recordings again.
+        """
+        self.request("PATCH", _path(cohort, "people", person, "enrolment"), {"kinds": dict(kinds)})
+        return self.wait_for_enrolment(cohort, person)
+
     def predict(
         self,
         cohort: str,

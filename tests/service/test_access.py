@@ -32,6 +32,7 @@ ROUTES = [
     ("GET", P, None, OWN),
     ("PATCH", P, lambda _: {"share_for_training": False}, STAFF),
     ("GET", P + "/enrolment", None, OWN),
+    ("PATCH", P + "/enrolment", lambda _: {"kinds": {"squat": None}}, STAFF),
     ("POST", P + "/predictions", lambda _: signal(), OWN),
     ("POST", P + "/recordings?purpose=session", lambda _: signal(), OWN),
     ("POST", P + "/recordings?purpose=support&activity=squat", lambda _: signal(), STAFF),

@@ -142,8 +142,7 @@ def test_the_enrolment_check_names_what_is_short_idle_mislabelled_or_alike(clien
 
     add("squat", movement("squat", 99, 30, take=1))
     idle, swapped = add("squat", np.tile([0, 0, 1], (300, 1))), add("squat", movement("lunge", 99, 9, take=2))
-    add("row", movement("row", 99, 7))
-    add("bridge", movement("row", 99, 13, take=1))
+    row, bridge = add("row", movement("row", 99, 7)), add("bridge", movement("row", 99, 13, take=1))
     enrolment = client.wait_for_enrolment(clinic.id, person)
     assert {each["activity"]: each["seconds_needed"] for each in enrolment["activities"] if each["seconds_needed"]} == {
         "row": 9
@@ -151,5 +150,7 @@ def test_the_enrolment_check_names_what_is_short_idle_mislabelled_or_alike(clien
     assert enrolment["doubtful"] == [
         {"recording": idle, "looks": "idle", "like": None},
         {"recording": swapped, "looks": "mislabelled", "like": "lunge"},
+        {"recording": row, "looks": "mislabelled", "like": "bridge"},
+        {"recording": bridge, "looks": "mislabelled", "like": "row"},
     ]
     assert enrolment["hard_to_tell_apart"] == [["bridge", "row"]]

@@ -13,7 +13,7 @@ from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonUpdate, PersonView
 from kinetune_core.removals import service as removals
 from kinetune_core.support_sets import service as support_sets
-from kinetune_core.support_sets.schemas import Enrolment
+from kinetune_core.support_sets.schemas import Enrolment, EnrolmentUpdate
 
 router = APIRouter(prefix="/cohorts/{cohort}/people", tags=["people"])
 
@@ -61,6 +61,14 @@ def read_enrolment(service: Using, ref: OwnPerson) -> Enrolment:
     # Whoever is told that a model is ready expects their next prediction to use it.
     service.serving.forget(ref.names)
     return enrolment
+
+
+@router.patch("/{person}/enrolment")
+def update_enrolment(service: Using, ref: StaffPerson, body: EnrolmentUpdate) -> Enrolment:
+    """Say whether an exercise is repeated, held or continuous. A change raises the support revision."""
+    with service.changing(ref) as (db, person):
+        support_sets.set_kinds(db, person, body)
+        return support_sets.enrolment(db, person)
 
 
 @router.get("/{person}/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})

@@ -9,30 +9,37 @@ from sqlalchemy.orm import Session
 import kinetune_ml as ml
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service as model_versions
+from kinetune_core.personal_models.table import FORMAT
 from kinetune_core.recordings.windows import labelled
 from kinetune_core.support_sets import service as support_sets
+from kinetune_core.support_sets.checking import findings_of
+from kinetune_core.support_sets.schemas import Findings
 from kinetune_core.tables import Person, StoredPersonalModel
 
-_STORED = select(StoredPersonalModel.version_key, StoredPersonalModel.key).filter_by(
-    person_key=bindparam("person"), version=bindparam("version"), support_revision=bindparam("revision")
+_STORED = select(StoredPersonalModel.version_key, StoredPersonalModel.key, StoredPersonalModel.findings).filter_by(
+    person_key=bindparam("person"), version=bindparam("version"), support_revision=bindparam("revision"), format=FORMAT
 )
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A version, with either the key of a model that is stored already, or the support recordings by id."""
+    """A version, with a model that is stored already, or the support recordings by id and the clinician's kinds."""
 
     version_key: int
     version: int
     support_revision: int
     stored_key: int | None = None
+    stored_findings: Findings | None = None
     support: dict[str, ml.Recording] = field(default_factory=dict)
+    kinds: dict[str, ml.Kind] = field(default_factory=dict)
 
     def build(self, models: ModelCache) -> ml.PersonalModel:
         if self.stored_key:
             return models.personal(self.version_key, self.stored_key)
-        model = models.version(self.version_key)
-        return model.personalise(ml.label_windows(self.support.values(), model.layout))
+        return models.version(self.version_key).personalise(list(self.support.values()), kinds=self.kinds)
+
+    def findings(self, built: ml.PersonalModel) -> Findings:
+        return self.stored_findings or findings_of(built, self.support)
 
     def names(self) -> dict[str, Any]:
         return {"model_version": self.version, "support_revision": self.support_revision}
@@ -47,7 +54,9 @@ def recipe(
     revision = person.support_revision
     names = {"person": person.key, "version": version, "revision": revision}
     if not activities and (stored := db.connection().execute(_STORED, names).first()):
-        return Recipe(stored.version_key, version, revision, stored.key)
+        return Recipe(stored.version_key, version, revision, stored.key, Findings.model_validate(stored.findings))
     version_key = model_versions.usable(db, person.cohort, version).key
     support = labelled(db, support_sets.recordings_of(person, activities))
-    return Recipe(version_key, version, revision, support=support) if support else None
+    shown = {recording.activity for recording in support.values()}
+    kinds = {activity: kind for activity, kind in person.kinds.items() if activity in shown}
+    return Recipe(version_key, version, revision, support=support, kinds=kinds) if support else None

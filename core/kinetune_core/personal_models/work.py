@@ -5,15 +5,14 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-import kinetune_ml as ml
 from kinetune_core.analyses import service as analyses
 from kinetune_core.jobs.schemas import Attempt, Commit, Outdated, skipped
 from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service as model_versions
 from kinetune_core.people import service as people
 from kinetune_core.personal_models import building
+from kinetune_core.personal_models.table import FORMAT
 from kinetune_core.tables import Person, StoredPersonalModel
-from kinetune_ml.enrolment_check import check_support
 
 _MOST_PINNED = 3
 
@@ -28,14 +27,15 @@ def personalise(models: ModelCache, attempt: Attempt) -> Commit:
         return skipped("The support set is empty.")
     new = None
     if recipe.support:
+        personal = recipe.build(models)
         new = StoredPersonalModel(
             person_key=person.key,
             version_key=recipe.version_key,
             version=recipe.version,
             support_revision=recipe.support_revision,
             was_live=False,
-            findings=_findings(recipe.support, person.cohort.layout),
-            weights=recipe.build(models).to_bytes(),
+            findings=recipe.findings(personal).model_dump(mode="json"),
+            weights=personal.to_bytes(),
         )
 
     def commit(db: Session) -> dict[str, Any]:
@@ -54,20 +54,6 @@ def personalise(models: ModelCache, attempt: Attempt) -> Commit:
     return commit
 
 
-def _findings(support: dict[str, ml.Recording], layout: ml.Layout) -> dict[str, Any]:
-    """The enrolment check, as the fields of an `Enrolment`."""
-    check, ids = check_support(ml.label_windows(support.values(), layout), layout), list(support)
-    doubtful = [
-        {
-            "recording": ids[each.recording],
-            "looks": "mislabelled" if each.looks_like else "idle",
-            "like": each.looks_like,
-        }
-        for each in check.doubts
-    ]
-    return {"doubtful": doubtful, "hard_to_tell_apart": check.hard_to_tell_apart}
-
-
 def _make_room(db: Session, person: Person, built: building.Recipe) -> StoredPersonalModel | None:
     """Keep one model each for `live` and its predecessor, and the last few that were asked for by number.
 
@@ -80,7 +66,12 @@ def _make_room(db: Session, person: Person, built: building.Recipe) -> StoredPer
     for model in db.scalars(query).all():
         up_to_date = model.support_revision == built.support_revision
         if model.version == built.version and up_to_date:
-            kept = model
+            if model.format == FORMAT:
+                kept = model
+            else:
+                db.delete(model)
+                # Its successor has the same unique key, and would otherwise be inserted first.
+                db.flush()
         elif is_live:
             if model.version != cohort.previous_version or not up_to_date:
                 db.delete(model)
