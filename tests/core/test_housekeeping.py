@@ -64,7 +64,7 @@ def test_retention_deletes_old_sessions_samples_and_keeps_their_results_and_the_
     with database.read() as db:
         assert db.scalars(select(Chunk.recording_key).order_by(Chunk.recording_key)).all() == [1, 3]
         old = db.get(Recording, 2)
-        assert analyses.view(db, old, with_windows=False)["bouts"][0]["repetitions"] == 7
+        assert analyses.view(db, people.get(db, ANN), old, with_windows=False)["bouts"][0]["repetitions"] == 7
         with pytest.raises(Conflict, match="retention"):
             old.signal()
 

@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass
 
+import numpy as np
+
 from kinetune import Client
 from tests.support.people import ACTIVITIES, movement
 from tests.support.sessions import GYM, shown
@@ -14,6 +16,13 @@ QUICK = {"method": "maml", "options": {"hidden": 32, "epochs": 10, "tasks_per_ep
 
 def signal(activity="squat", seconds=5, person=99, take=0):
     return {"samples": movement(activity, person, seconds, take=take).tolist(), "rate_hz": 50, "units": "g"}
+
+
+def stalling(samples, stall_s, every_s):
+    """The samples that are left, and their times, when the end of every period is lost."""
+    times_s = np.arange(len(samples)) / 50
+    kept = times_s % every_s < every_s - stall_s
+    return samples[kept], times_s[kept]
 
 
 @dataclass
@@ -58,6 +67,11 @@ class Clinic:
         session = self.client.upload(self.id, person, samples, rate_hz=50, **described)["id"]
         self.client.wait_for_analysis(self.id, person, session)
         return f"{self.path(person)}/recordings/{session}"
+
+    def work_out_doubtfully(self, person, samples, **described):
+        """As `work_out`, with so much lost to stalls that each set is unsure."""
+        samples, times_s = stalling(samples, stall_s=0.9, every_s=2)
+        return self.work_out(person, samples, timestamps=times_s, **described)
 
     def train(self, **request):
         job = self.client.start_training(self.id, **QUICK | request)

@@ -32,7 +32,7 @@ def read_analysis(
     service: Using, caller: Anyone, ref: OwnPerson, recording: PathId, query: Annotated[AnalysisRequest, Query()]
 ) -> Response:
     with service.reading(ref) as (db, person):
-        return plain_json(analyses.view(db, _session(db, caller, person, recording), query.windows))
+        return plain_json(analyses.view(db, person, _session(db, caller, person, recording), query.windows))
 
 
 @router.post("/analysis", status_code=202)
@@ -40,8 +40,7 @@ def analyse_again(service: Using, caller: Anyone, ref: StaffPerson, recording: P
     """Analyse a session anew, with the live model and the present support set. Its corrections stay."""
     with service.changing(ref) as (db, person):
         session = _session(db, caller, person, recording)
-        session.require_signal()
-        return JobView.model_validate(jobs.get(db, analyses.request(db, person, session.key)))
+        return JobView.model_validate(jobs.get(db, analyses.request_again(db, person, session)))
 
 
 @router.get("/outline", response_model=Outline)
@@ -57,7 +56,7 @@ def read_outline(
 def correct(
     service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, body: CorrectionCreate
 ) -> CorrectionView:
-    """Say what was done between two times: to relabel, to change a count, or to add a set that was missed."""
+    """Say what was done between two times: to confirm, dismiss, relabel or recount a set, or add a missed one."""
     with service.changing(ref) as (db, person):
         session = _session(db, caller, person, recording)
         return CorrectionView.model_validate(corrections.create(db, caller, person, session, body))

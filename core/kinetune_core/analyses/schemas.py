@@ -16,8 +16,13 @@ class BoutView(Reply):
     activity: str
     start_s: float
     end_s: float
-    repetitions: int | None = Field(description="Null for a hold, or any movement that does not repeat.")
+    repetitions: int | None = Field(description="Null for a held or continuous exercise.")
     tempo_s: float | None = Field(description="The seconds that one repetition takes.")
+    confidence: float | None = Field(
+        default=None,
+        description="The chance, from 0 to 1, that it is this exercise. Null for a correction, and in an analysis "
+        "that version 0.1.0 made.",
+    )
     correction: str | None = Field(default=None, description="The id of the correction that it comes from.")
 
 
@@ -28,5 +33,7 @@ class AnalysisView(Reply):
     support_revision: int | None
     windows: list[WindowResult]
     bouts: list[BoutView]
-    unknown: list[Gap] = Field(description="Movement that is in no bout. All other time is rest, or a gap.")
+    unsure: list[BoutView] = Field(description="Sets that may be the exercise. They earn nothing until confirmed.")
+    unknown: list[Gap] = Field(description="Movement that is in no set. All other time is rest, or a gap.")
+    missing_s: float | None = Field(description="The seconds lost to stalls and gaps.")
     warnings: list[WarningView]

@@ -10,9 +10,10 @@ from kinetune_core.errors import Conflict
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import Subject
 from kinetune_core.personal_models.answers import window_results
-from kinetune_core.recordings import excerpts, warnings
+from kinetune_core.recordings import excerpts, joining, warnings
 from kinetune_core.recordings.schemas import OutlineRequest
 from kinetune_core.tables import Analysis, Job, Person, Recording
+from kinetune_ml import Layout
 
 #: An enrolment arrives a recording at a time, and nothing marks its end.
 ENROLMENT_SITTING = timedelta(hours=1)
@@ -20,6 +21,13 @@ ENROLMENT_SITTING = timedelta(hours=1)
 
 def request(db: Session, person: Person, recording_key: int) -> str:
     return jobs.request(db, "analyse", Subject(person.cohort_key, person.key, recording_key))
+
+
+def request_again(db: Session, person: Person, session: Recording) -> str:
+    session.require_signal()
+    # Version 0.1.0 took a session with frequent stalls to be too short.
+    session.is_long_enough = joining.is_long_enough(session, person.cohort.layout)
+    return request(db, person, session.key)
 
 
 def request_outstanding(db: Session, person: Person) -> None:
@@ -30,7 +38,7 @@ def request_outstanding(db: Session, person: Person) -> None:
     sessions = (
         select(Recording.key)
         .filter_by(person_key=person.key, purpose="session")
-        .where(Recording.windows > 0, ~Recording.signal_removed)
+        .where(Recording.is_long_enough, ~Recording.signal_removed)
     )
     for key in db.scalars(sessions.outerjoin(Analysis).where(Analysis.recording_key.is_(None) | provisional)).all():
         request(db, person, key)
@@ -42,16 +50,19 @@ def require_session(recording: Recording) -> Recording:
     return recording
 
 
-def view(db: Session, recording: Recording, with_windows: bool) -> dict[str, Any]:
+def view(db: Session, person: Person, recording: Recording, with_windows: bool) -> dict[str, Any]:
     """An `AnalysisView` as plain values. While a session is analysed anew, it shows the last result."""
     # The job is read first, so that one found finished has its result in place.
     job = jobs.latest(db, "analyse", Job.recording_key == recording.key)
     analysis = db.get(Analysis, recording.key)
+    is_in_fragments = _is_in_fragments(recording, person.cohort.layout)
     if job and job.error:
         state, detail = "failed", job.error
     elif job and job.state in ("queued", "running"):
         state, detail = "pending", "The session is being analysed."
-    elif not recording.windows:
+    elif is_in_fragments:
+        state, detail = "ready", "The session's gaps leave no part as long as one window."
+    elif not recording.is_long_enough:
         state, detail = "ready", "The session is still shorter than one window."
     elif analysis is None and recording.signal_removed:
         state, detail = "failed", "The signal was deleted, at its retention time, before the person was enrolled."
@@ -60,16 +71,25 @@ def view(db: Session, recording: Recording, with_windows: bool) -> dict[str, Any
     else:
         state, detail = "ready", None
     standing = timeline.of(db, recording)
+    predictions = analysis.predictions() if analysis and with_windows else None
+    found_warnings = analysis.warnings if analysis else ["patchy"] if is_in_fragments else []
     return {
         "state": state,
         "detail": detail,
         "model_version": analysis and analysis.model_version,
         "support_revision": analysis and analysis.support_revision,
-        "windows": window_results(analysis.predictions()) if analysis and with_windows else [],
+        "windows": window_results(predictions) if predictions else [],
         "bouts": [bout.model_dump() for bout in standing.bouts],
+        "unsure": [bout.model_dump() for bout in standing.unsure],
         "unknown": [{"start_s": round(start_s, 2), "end_s": round(end_s, 2)} for start_s, end_s in standing.unknown],
-        "warnings": warnings.described([*recording.warnings, *(analysis.warnings if analysis else ())]),
+        "missing_s": analysis and analysis.missing_s,
+        "warnings": warnings.described([*recording.warnings, *found_warnings]),
     }
+
+
+def _is_in_fragments(session: Recording, layout: Layout) -> bool:
+    """Say whether a session lasts a window, but its gaps leave no part that can be analysed."""
+    return session.duration_s > layout.window_s and not joining.is_long_enough(session, layout)
 
 
 def outline(db: Session, recording: Recording, request: OutlineRequest) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import kinetune_ml as ml
 from kinetune_core.analyses import timeline
 from kinetune_core.analyses.table import Analysis, pack_windows
 from kinetune_core.columns import now
+from kinetune_core.corrections import teaching
 from kinetune_core.errors import NotFound
 from kinetune_core.jobs.schemas import Attempt, Commit, skipped
 from kinetune_core.model_cache import ModelCache
@@ -30,7 +31,7 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     assert ref
     with models.database.read() as db:
         person, recording = people.get(db, ref), _recording(db, attempt)
-        if not recording.windows:
+        if not recording.is_long_enough:
             return skipped("The session is shorter than one window.")
         recipe = building.recipe(db, person, activities=people.activities_at(db, person, recording.started_at))
         if recipe is None:
@@ -39,14 +40,25 @@ def analyse(models: ModelCache, attempt: Attempt) -> Commit:
     if recording.session:
         # Each of its chunks may have been too short to judge.
         require_gravity(signal, person.cohort.layout.sensor)
-    session = ml.analyse(recipe.build(models), signal)
+    personal = recipe.build(models)
+    unusable = recipe.findings(personal).unusable
+    with models.database.read() as db:
+        reviewed = teaching.reviewed_sets(db, recording, personal.activities)
+    session = ml.analyse(personal.taught(reviewed) if reviewed else personal, signal)
+    # The enrolment does not show what an unusable exercise looks like, so only a clinician can credit it.
+    credited = [bout for bout in session.bouts if bout.activity not in unusable]
+    unsure = session.unsure + [bout for bout in session.bouts if bout.activity in unusable]
+    predictions = session.windows if recording.windows else None
+    doubts = warnings.of_predictions(predictions) if predictions else []
     row = recipe.names() | {
         "job_key": attempt.job_key,
-        "packed_windows": pack_windows(session.windows),
+        "packed_windows": pack_windows(predictions) if predictions else b"",
         "first_s": first_s,
-        "bouts": [asdict(bout) for bout in session.bouts],
+        "bouts": [asdict(bout) for bout in credited],
+        "unsure": [asdict(bout) for bout in sorted(unsure, key=lambda bout: bout.start_s)],
         "unknown": session.unknown,
-        "warnings": warnings.of_predictions(session.windows),
+        "missing_s": round(session.missing_s, 2),
+        "warnings": [*doubts, "patchy"] if session.is_patchy else doubts,
         "outline": excerpts.outline(signal, 0, recording.duration_s),
         "created_at": now(),
     }

@@ -20,7 +20,12 @@ class Stretch(Request):
 
 class CorrectionCreate(Stretch):
     activity: Name | None = Field(description="Null says that it was no exercise.")
-    repetitions: int | None = Field(default=None, ge=0, le=100_000, description="Counted, if left out. Null is a hold.")
+    repetitions: int | None = Field(
+        default=None,
+        ge=0,
+        le=100_000,
+        description="If this is null or left out, a repeated exercise is counted. Other kinds need no count.",
+    )
 
 
 class SupportFromSession(Stretch):

@@ -10,6 +10,7 @@ from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.paging import Page, PageRequest, page_of
 from kinetune_core.recordings import excerpts, uploads
 from kinetune_core.recordings.schemas import StoredRecording, Upload
+from kinetune_core.support_sets import service as support_sets
 from kinetune_core.tables import Correction, Person, Receipt, Recording
 from kinetune_core.tokens.caller import Caller
 from kinetune_ml.reading import Hints, Reading
@@ -19,16 +20,14 @@ _LONGEST_COUNTED_S, _LONGEST_SUPPORT_S = 1800, 120
 
 
 def create(db: Session, caller: Caller, person: Person, session: Recording, request: CorrectionCreate) -> Correction:
-    """It replaces whatever lies between its times, earlier corrections included."""
+    """It replaces whatever lies between its times, unsure sets and earlier corrections included."""
     cohorts.require_activities(person.cohort, filter(None, [request.activity]))
     end_s = min(request.end_s, session.duration_s)
     if end_s < request.start_s + 0.1:
         raise Invalid("invalid_request", f"The session ends at {session.duration_s:.1f} s.")
     if (db.scalar(_of(session).with_only_columns(func.count(Correction.key))) or 0) >= MOST_CORRECTIONS:
         raise Conflict("too_many", f"A session may have {MOST_CORRECTIONS:,} corrections. Undo some.")
-    repetitions = request.repetitions
-    if request.activity and "repetitions" not in request.model_fields_set:
-        repetitions = _counted(db, person, session, request.start_s, end_s)
+    repetitions = _repetitions(db, person, session, request, end_s)
     correction = Correction(
         recording=session,
         from_s=session.first_s + request.start_s,
@@ -81,14 +80,33 @@ def _of(session: Recording) -> Select[Correction]:
     return select(Correction).where(Correction.recording_key == session.key)
 
 
-def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
-    """A bout that is only relabelled keeps its count."""
-    # Imported here, so that commands which serve nothing do not load numba.
-    from kinetune_ml.sessions.analysis import count_cycles
+def _repetitions(
+    db: Session, person: Person, session: Recording, request: CorrectionCreate, end_s: float
+) -> int | None:
+    """The count to store: the clinician's, or else one that fits the exercise's kind."""
+    if request.activity is None or request.repetitions is not None:
+        return request.repetitions
+    kind = support_sets.kind_of(db, person, request.activity)
+    if kind == "repeated":
+        if counted := _counted(db, person, session, request.start_s, end_s):
+            return counted
+        raise Invalid(
+            "count_needed",
+            f"{request.activity!r} is a repeated exercise, and no repetitions could be counted. Give their number.",
+        )
+    is_left_out = "repetitions" not in request.model_fields_set
+    return _counted(db, person, session, request.start_s, end_s) if kind is None and is_left_out else None
 
-    for bout in timeline.of(db, session).bouts:
-        if abs(bout.start_s - start_s) < 1 and abs(bout.end_s - end_s) < 1:
+
+def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
+    """A set that is only confirmed or relabelled keeps its count."""
+    # Imported here, so that commands which serve nothing do not load numba.
+    from kinetune_ml.sessions.learning import count_repetitions
+
+    found = timeline.of(db, session)
+    for bout in found.bouts + found.unsure:
+        if bout.repetitions and abs(bout.start_s - start_s) < 1 and abs(bout.end_s - end_s) < 1:
             return bout.repetitions
     if end_s - start_s > _LONGEST_COUNTED_S or session.signal_removed:
         return None
-    return count_cycles(excerpts.excerpt(db, session, start_s, end_s), person.cohort.layout)
+    return count_repetitions(excerpts.excerpt(db, session, start_s, end_s), person.cohort.layout)

@@ -31,6 +31,7 @@ def write(db: Session, person: Person, file: IO[bytes]) -> None:
     about = {
         "person": PersonView.model_validate(person).model_dump(mode="json"),
         "cohort": CohortView.model_validate(person.cohort).model_dump(mode="json"),
+        "kinds_set_by_clinician": person.kinds,
         "earlier_activities": [row._asdict() for row in db.execute(periods)],
         "prescriptions": listed(PrescriptionView, select(Prescription).filter_by(person_key=person.key)),
         "devices": listed(TokenView, select(Token).filter_by(person_key=person.key)),
@@ -41,7 +42,7 @@ def write(db: Session, person: Person, file: IO[bytes]) -> None:
         for recording in db.scalars(select(Recording).filter_by(person_key=person.key).order_by(Recording.key)).all():
             own = RecordingView.model_validate(recording).model_dump(mode="json")
             if recording.purpose == "session":
-                own["analysis"] = analyses.view(db, recording, with_windows=True)
+                own["analysis"] = analyses.view(db, person, recording, with_windows=True)
                 own["corrections"] = listed(CorrectionView, select(Correction).filter_by(recording_key=recording.key))
             archive.writestr(f"recordings/{recording.id}.json", msgspec.json.encode(own))
             if not recording.signal_removed:

@@ -12,7 +12,7 @@ from kinetune_core.recordings.chunks import ChunkWriter
 from kinetune_core.recordings.table import Recording
 from kinetune_ml import Layout, Signal
 from kinetune_ml.arrays import Array
-from kinetune_ml.resampling import gaps_in, grid_size, longest_step_s
+from kinetune_ml.resampling import LONGEST_STALL_S, gaps_in, grid_size, longest_step_s
 from kinetune_ml.signals import MAX_SPAN_S
 from kinetune_ml.windows import windows_in
 
@@ -148,3 +148,16 @@ def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: 
     require_bounded(recording.duration_s, recording.sample_count, layout)
     sizes = (grid_size(span_s, recording.rate_hz, recording.is_even, layout.sensor) for span_s in spans_s.tolist())
     recording.windows = sum(windows_in(size, layout) for size in sizes)
+    recording.is_long_enough = is_long_enough(recording, layout)
+
+
+def is_long_enough(recording: Recording, layout: Layout) -> bool:
+    """Say whether some part of a recording lasts a window, once the stalls that analysis counts across are bridged."""
+    if recording.windows:
+        return True
+    firsts_us, lasts_us = recording.stretches_us.T
+    # The step across a stall also holds the samples' own spacing.
+    max_step_us = (LONGEST_STALL_S + longest_step_s(layout.sensor)) * 1e6
+    breaks = np.flatnonzero(firsts_us[1:] - lasts_us[:-1] > max_step_us)
+    spans_us = lasts_us[np.append(breaks, -1)] - firsts_us[np.append(0, breaks + 1)]
+    return bool(spans_us.max() >= layout.window_s * 1e6)

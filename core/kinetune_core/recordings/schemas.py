@@ -75,6 +75,7 @@ class SetDone(Reply):
 
 class Summary(Reply):
     sets: list[SetDone]
+    unsure: list[SetDone] = Field(default=[], description="Sets that await review, and earn nothing until then.")
     unknown_s: float = Field(description="Movement that is in no set.")
 
 

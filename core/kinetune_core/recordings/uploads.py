@@ -47,7 +47,7 @@ def store_all(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> 
             receipts.issue(upload, recording)
             if upload.session:
                 sessions[person.key, upload.session] = recording
-            if has_grown and recording.purpose == "session" and recording.windows:
+            if has_grown and recording.purpose == "session" and recording.is_long_enough:
                 pauses_s[person, recording] = _pause_s(recording) if earlier else 0
         stored.append((recording, person.support_revision, upload.reading))
     chunks.write()
@@ -92,7 +92,9 @@ def _add(
     if upload.activity not in (None, recording.activity):
         raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
     has_grown = joining.add(chunks, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
-    if not recording.windows and not upload.session:
+    # Labelled recordings are learnt from by the window. A session is analysed across its stalls.
+    is_usable = recording.is_long_enough if upload.purpose == "session" else recording.windows > 0
+    if not is_usable and not upload.session:
         raise too_short(recording.duration_s, layout)
     started_at, status = dating.judged(dates, person.time_zone)
     is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)

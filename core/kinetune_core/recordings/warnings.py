@@ -9,6 +9,8 @@ from kinetune_ml.reading import Reading
 
 _DETAILS = {
     "clipped": "The movement went beyond the sensor's range, so its peaks are cut off. Set a wider range.",
+    "patchy": "So much of the signal is missing that sets may be lost or counted short. Check the sensor's connection, "
+    "and keep the app in the foreground.",
     "turned_over": "The signal fits this person's enrolment only when turned over. Either the sensor was worn "
     "another way up, or the platform is missing or wrong: iOS gives gravity the opposite sign to Android.",
 }
