@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
+from pydantic import Field
 
 from kinetune_api.access import OwnPerson, PathId, StaffCohort, StaffPerson, Using
 from kinetune_core.adherence import service as adherence
@@ -16,6 +17,7 @@ router = APIRouter(prefix="/cohorts/{cohort}", tags=["adherence"])
 
 class SheetQuery(AdherenceRequest):
     by: Literal["day", "week"] = "day"
+    unsure: bool = Field(default=False, description="By day, add the column `unsure_sets`: those that await review.")
 
 
 @router.post("/people/{person}/prescriptions", status_code=201)
@@ -51,7 +53,8 @@ def export_adherence(service: Using, ref: OwnPerson, query: Annotated[SheetQuery
     with service.reading(ref) as (db, person):
         report = adherence.report(db, person, query)
     headers = {"Content-Disposition": f'attachment; filename="{ref.person_id}-adherence-by-{query.by}.csv"'}
-    return Response((sheet.by_day if query.by == "day" else sheet.by_week)(report), 200, headers, "text/csv")
+    text = sheet.by_day(report, query.unsure) if query.by == "day" else sheet.by_week(report)
+    return Response(text, 200, headers, "text/csv")
 
 
 @router.get("/standings")

@@ -23,6 +23,14 @@ class ExerciseDay(Reply):
     sets: list[int | None] = Field(description="The repetitions of each set that was done.")
     repetitions: int
     seconds: float
+    unsure_sets: int = Field(description="How many sets await review. They are in none of the figures above.")
+
+
+class UnsureSet(Reply):
+    recording: str
+    activity: str
+    repetitions: int | None
+    seconds: float
 
 
 class AdherenceDay(Reply):
@@ -32,6 +40,7 @@ class AdherenceDay(Reply):
     recognised_s: float
     unknown_s: float
     exercises: list[ExerciseDay]
+    unsure: list[UnsureSet] = Field(description="The sets that await review. They earn nothing until confirmed.")
 
 
 class ExerciseWeek(Reply):

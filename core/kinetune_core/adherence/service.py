@@ -2,6 +2,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -14,6 +15,7 @@ from kinetune_core.adherence.schemas import (
     ExerciseDay,
     ExerciseWeek,
     Status,
+    UnsureSet,
 )
 from kinetune_core.errors import Invalid
 from kinetune_core.prescriptions.schemas import PrescriptionView
@@ -32,8 +34,13 @@ DAY, WEEK = timedelta(days=1), timedelta(days=7)
 class _Logged:
     recordings: list[str] = field(default_factory=list)
     sets: dict[str, list[SetDone]] = field(default_factory=lambda: defaultdict(list))
+    unsure: list[UnsureSet] = field(default_factory=list)
     unknown_s: float = 0
     is_pending: bool = False
+
+    def include(self, recording_id: str) -> None:
+        if recording_id not in self.recordings:
+            self.recordings.append(recording_id)
 
 
 def report(db: Session, person: Person, request: AdherenceRequest) -> Adherence:
@@ -87,7 +94,7 @@ def _logged(db: Session, person: Person, start: date, end: date) -> dict[date, _
     zone = person.zone
     after, before = (datetime.combine(day, time(), zone) for day in (start, end + DAY))
     failed = select(Job.key).where(Job.recording_key == Recording.key, Job.state == "failed").exists()
-    can_be_analysed = (Recording.windows > 0) & ~Recording.signal_removed & ~failed
+    can_be_analysed = Recording.is_long_enough & ~Recording.signal_removed & ~failed
     query = select(Recording.id, Recording.started_at, Recording.summary, Recording.duration_s, can_be_analysed).where(
         Recording.person_key == person.key,
         Recording.started_at.between(after - timedelta(seconds=MAX_SPAN_S), before),
@@ -98,14 +105,22 @@ def _logged(db: Session, person: Person, start: date, end: date) -> dict[date, _
         assert started_at
         summary = Summary.model_validate(stored or {"sets": [], "unknown_s": 0 if is_analysable else duration_s})
         first = logged[started_at.astimezone(zone).date()]
-        first.recordings.append(recording_id)
+        first.include(recording_id)
         first.unknown_s += summary.unknown_s
         first.is_pending |= stored is None and is_analysable
         for done in summary.sets:
-            own = logged[(started_at + timedelta(seconds=done.start_s)).astimezone(zone).date()]
+            own = logged[_date_of(done, started_at, zone)]
             own.sets[done.activity].append(done)
-            own.recordings += [] if recording_id in own.recordings else [recording_id]
+            own.include(recording_id)
+        for doubted in summary.unsure:
+            own = logged[_date_of(doubted, started_at, zone)]
+            own.unsure.append(UnsureSet(recording=recording_id, **doubted.model_dump(exclude={"start_s"})))
+            own.include(recording_id)
     return logged
+
+
+def _date_of(done: SetDone, session_started_at: datetime, zone: ZoneInfo) -> date:
+    return (session_started_at + timedelta(seconds=done.start_s)).astimezone(zone).date()
 
 
 def _day(day: date, logged: _Logged, prescribed: list[PrescriptionView]) -> AdherenceDay:
@@ -114,30 +129,41 @@ def _day(day: date, logged: _Logged, prescribed: list[PrescriptionView]) -> Adhe
     if otherwise == "not_done" and logged.unknown_s > max(_LEAST_UNKNOWN_S, recognised_s):
         otherwise = "unrecognised"
     asked = dict.fromkeys(sorted(logged.sets)) | {each.activity: each for each in prescribed}
-    exercises = [_exercise(name, logged.sets.get(name, []), own, otherwise) for name, own in sorted(asked.items())]
+    exercises = [_exercise(name, logged, own, otherwise) for name, own in sorted(asked.items())]
     is_done = all(each.status == "done" for each in exercises)
     return AdherenceDay(
         date=day,
-        status=otherwise if not logged.sets else "done" if is_done else "partial",
+        status=_status(bool(logged.sets), is_done, bool(logged.unsure), otherwise),
         recordings=logged.recordings,
         recognised_s=round(recognised_s, 1),
         unknown_s=round(logged.unknown_s, 1),
         exercises=exercises,
+        unsure=logged.unsure,
     )
 
 
-def _exercise(activity: str, sets: list[SetDone], asked: PrescriptionView | None, otherwise: Status) -> ExerciseDay:
+def _status(has_sets: bool, is_enough: bool, has_unsure: bool, otherwise: Status) -> Status:
+    """An unsure set earns nothing, but while it awaits review the exercise is not called "not done"."""
+    if has_sets:
+        return "done" if is_enough else "partial"
+    return "unrecognised" if has_unsure and otherwise == "not_done" else otherwise
+
+
+def _exercise(activity: str, logged: _Logged, asked: PrescriptionView | None, otherwise: Status) -> ExerciseDay:
+    sets = logged.sets.get(activity, [])
+    unsure_sets = sum(each.activity == activity for each in logged.unsure)
     repetitions, seconds = sum(each.repetitions or 0 for each in sets), sum(each.seconds for each in sets)
     is_enough = asked is None or (repetitions if asked.repetitions else seconds) >= (
         _ENOUGH * asked.sets * (asked.repetitions or asked.seconds or 0) - 1e-9
     )
     return ExerciseDay(
         activity=activity,
-        status=otherwise if not sets else "done" if is_enough else "partial",
+        status=_status(bool(sets), is_enough, unsure_sets > 0, otherwise),
         prescription=asked,
         sets=[each.repetitions for each in sets],
         repetitions=repetitions,
         seconds=round(seconds, 1),
+        unsure_sets=unsure_sets,
     )
 
 

@@ -2,22 +2,47 @@
 
 import csv
 import io
+from collections import Counter
 from typing import Any
 
-from kinetune_core.adherence.schemas import Adherence
+from kinetune_core.adherence.schemas import Adherence, AdherenceDay, ExerciseDay
 
 _DAY_HEADER = "date,exercise,status,sets,repetitions,seconds,prescribed_sets,prescribed_repetitions,prescribed_seconds"
 _WEEK_HEADER = "week_starting,exercise,days_done,days_prescribed"
 
 
-def by_day(adherence: Adherence) -> str:
+def by_day(adherence: Adherence, with_unsure: bool) -> str:
+    """`with_unsure` adds a column, and a row for each exercise that has nothing but unsure sets."""
     rows: list[list[Any]] = []
     for day in adherence.days:
-        rows += [] if day.exercises else [[day.date, "", day.status, *[""] * 6]]
-        for each in day.exercises:
-            asked = (getattr(each.prescription, name, None) for name in ("sets", "repetitions", "seconds"))
-            rows.append([day.date, each.activity, each.status, len(each.sets), each.repetitions, each.seconds, *asked])
-    return _written(_DAY_HEADER, rows)
+        exercises = day.exercises + (_only_unsure(day) if with_unsure else [])
+        if not exercises:
+            rows.append([day.date, "", day.status, *[""] * 6, 0])
+        for each in exercises:
+            done = [len(each.sets), each.repetitions, each.seconds]
+            asked = [getattr(each.prescription, name, None) for name in ("sets", "repetitions", "seconds")]
+            rows.append([day.date, each.activity, each.status, *done, *asked, each.unsure_sets])
+    if with_unsure:
+        return _written(f"{_DAY_HEADER},unsure_sets", rows)
+    return _written(_DAY_HEADER, [row[:-1] for row in rows])
+
+
+def _only_unsure(day: AdherenceDay) -> list[ExerciseDay]:
+    """The exercises that were neither prescribed nor credited, but have sets that await review."""
+    listed = {each.activity for each in day.exercises}
+    counts = Counter(each.activity for each in day.unsure if each.activity not in listed)
+    return [
+        ExerciseDay(
+            activity=activity,
+            status="unrecognised",
+            prescription=None,
+            sets=[],
+            repetitions=0,
+            seconds=0,
+            unsure_sets=count,
+        )
+        for activity, count in sorted(counts.items())
+    ]
 
 
 def by_week(adherence: Adherence) -> str:

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.adherence import service
-from kinetune_core.adherence.schemas import Concern, Standing, Standings, StandingsRequest
+from kinetune_core.adherence.schemas import AdherenceDay, Concern, Standing, Standings, StandingsRequest
 from kinetune_core.columns import now
 from kinetune_core.tables import Cohort, Person, Recording
 
@@ -57,12 +57,16 @@ def refresh(db: Session, person: Person) -> None:
         for each in day.exercises:
             if each.prescription and each.status == "done":
                 done[each.activity].append(day.date.toordinal())
-    moved = [
-        _Moved(day.date.toordinal(), round(day.recognised_s), round(day.unknown_s)) for day in days if day.recordings
-    ]
+    moved = [_moved(day) for day in days if day.recordings]
     last = db.scalar(select(func.max(Recording.started_at)).filter_by(person_key=person.key, purpose="session"))
     last_day = last.astimezone(person.zone).toordinal() if last else 0
     person.standing = msgspec.to_builtins(_Brief(asked, done, moved, last_day))
+
+
+def _moved(day: AdherenceDay) -> _Moved:
+    """Unsure sets count as movement that was not recognised."""
+    unsure_s = sum(each.seconds for each in day.unsure)
+    return _Moved(day.date.toordinal(), round(day.recognised_s), round(day.unknown_s + unsure_s))
 
 
 def of_cohort(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
