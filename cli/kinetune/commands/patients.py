@@ -48,6 +48,7 @@ def enrol(
                 f"The cohort has no activity {unknown[0]!r}. Write ACTIVITY=FILE, with one of: {known}."
             )
         client.ensure_person(cohort, person)
+        stored_files = {}
         for name, file in pairs:
             activity = spelling[name.casefold()]
             key = sha256(json.dumps([activity, signal]).encode() + file.read_bytes()).hexdigest()
@@ -57,9 +58,10 @@ def enrol(
                 )
             except KinetuneError as error:
                 raise KinetuneError(error.code, f"{file}: {error}", error.status) from None
+            stored_files[stored["id"]] = file
             _report(f"{file}: {stored['duration_s']:.1f} s of {activity}", stored)
         enrolment = client.wait_for_enrolment(cohort, person)
-    typer.echo(json.dumps(enrolment) if as_json else "\n".join(_enrolment_lines(enrolment)))
+    typer.echo(json.dumps(enrolment) if as_json else "\n".join(_enrolment_lines(enrolment, stored_files)))
 
 
 @app.command()
@@ -102,11 +104,22 @@ def _report(title: str, reply: dict[str, Any]) -> None:
         typer.echo(f"Warning: {warning['detail']}", err=True)
 
 
-def _enrolment_lines(enrolment: dict[str, Any]) -> list[str]:
-    needs = [own for own in enrolment["activities"] if own["seconds_needed"]]
-    return [
-        f"The enrolment is {enrolment['state']}. {enrolment['detail']}",
-        *(f"{own['activity']} needs {own['seconds_needed']:g} s more." for own in needs),
-        *(f"Recording {each['recording']} looks {each['looks']}." for each in enrolment["doubtful"]),
-        *(f"{first} and {second} are hard to tell apart." for first, second in enrolment["hard_to_tell_apart"]),
-    ]
+def _enrolment_lines(enrolment: dict[str, Any], files: dict[str, Path]) -> list[str]:
+    """`files` holds this run's files, by recording id. Earlier recordings can only be named by their ids."""
+    lines = [f"The enrolment is {enrolment['state']}. {enrolment['detail']}"]
+    doubts = {each["recording"]: each for each in enrolment["doubtful"]}
+    for reading in enrolment["readings"]:
+        recording, activity = reading["recording"], reading["activity"]
+        name = files.get(recording, f"Earlier recording {recording}")
+        lines.append(f"{name} ({activity}): {reading['description']}.")
+        if doubt := doubts.get(recording):
+            looks = f"like {doubt['like']}, not {activity}" if doubt["like"] else "idle"
+            lines.append(f"Warning: {name} looks {looks}.")
+    for first, second in enrolment["hard_to_tell_apart"]:
+        lines.append(f"{first} and {second} are hard to tell apart.")
+    for own, twin in enrolment["near_twins"]:
+        lines.append(f"{own} is very like {twin}, which is not enrolled and may be taken for it.")
+    for own in enrolment["activities"]:
+        if own["seconds_needed"] and own["activity"] not in enrolment["unusable"]:
+            lines.append(f"{own['activity']} needs {own['seconds_needed']:g} s more.")
+    return lines
