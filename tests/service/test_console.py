@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.clinic import Clinic
 from tests.support.exports import G, table
 from tests.support.servers import program
-from tests.support.sessions import GYM, made_up_set, shown, workout
+from tests.support.sessions import GYM, made_up_set, rest, shown, workout
 
 pytestmark = pytest.mark.on("embedded")
 expect.set_options(timeout=20_000)
@@ -59,6 +59,13 @@ def open_page(browser, deployment):
 def press(page, name, role="button"):
     """By keyboard."""
     page.get_by_role(role, name=name, exact=True).press("Enter")
+
+
+def open_as_ops(page, deployment, path):
+    """Sign in, and open the console's page for one of the API's paths."""
+    page.goto(f"/console/#code={deployment.token}")
+    expect(page.get_by_role("heading", name="Cohorts")).to_be_visible()
+    page.goto(f"/console/#{path.removeprefix('/v1')}")
 
 
 def upload(page, opener, samples, **times):
@@ -115,9 +122,7 @@ def test_a_clinician_enrols_a_patient_corrects_a_set_and_reads_the_adherence(cli
 def test_an_old_page_does_not_undo_a_withdrawal_of_consent(client, deployment, open_page):
     clinic, page = Clinic.new(client), open_page()
     person = clinic.enrolled(share_for_training=True)
-    page.goto(f"/console/#code={deployment.token}")
-    expect(page.get_by_role("heading", name="Cohorts")).to_be_visible()
-    page.goto(f"/console/#{clinic.path(person).removeprefix('/v1')}")
+    open_as_ops(page, deployment, clinic.path(person))
     press(page, "Edit details and consent")
     client.update_person(clinic.id, person, share_for_training=False)
     page.get_by_label("Time zone").select_option("Europe/Paris")
@@ -183,8 +188,50 @@ def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(clie
     page.reload()
     expect(page.get_by_text("✓ 8 + 9")).to_be_visible()
 
+    gym.work_out_doubtfully(person, workout(("squat", 10)), started_at=datetime.now(UTC))
+    page.reload()
+    expect(page.get_by_text("1 set for your clinician to check")).to_be_visible()
+    expect(page.locator(".tag")).to_have_text(["✓ 8 + 9"])
+
     [phone] = client.items("/v1/tokens", cohort=gym.id, person=person)
     http.delete(f"/v1/tokens/{phone['id']}")
     page.reload()
     expect(page.get_by_text("no longer paired")).to_be_visible()
     assert phone["platform"] == "ios"
+
+
+def test_a_clinician_confirms_and_dismisses_unsure_sets_in_one_click_each(client, gym, deployment, open_page):
+    person, page = gym.athlete(), open_page()
+    client.prescribe(gym.id, person, "squat", sets=1, repetitions=10)
+    gym.work_out_doubtfully(person, workout(("squat", 10), ("row", 8)), started_at=datetime.now(UTC))
+    open_as_ops(page, deployment, gym.path(person))
+    expect(page.locator(".week .review")).to_have_text("1 to review")
+    page.get_by_role("link", name="2 to review").click()
+
+    expect(page.get_by_text("So much of the signal is missing")).to_be_visible()
+    expect(page.locator(".plot .span.unsure")).to_have_text(["? squat × 10", "? row × 8"])
+    page.get_by_role("button", name="Confirm squat").click()
+    expect(page.locator(".plot .span.unsure")).to_have_count(1)
+    page.get_by_role("button", name="Dismiss row").click()
+    expect(page.get_by_role("heading", name="Awaiting review")).to_have_count(0)
+    expect(page.locator(".plot .span:not(.unknown)")).to_have_text(["squat × 10"])
+
+    press(page, person, "link")
+    expect(page.locator(".calendar .today")).to_contain_text("Done")
+    expect(page.locator(".review")).to_have_count(0)
+
+
+def test_the_enrolment_page_says_what_it_understood_and_takes_a_correction_of_the_kind(gym, deployment, open_page):
+    person, page = gym.admit(), open_page()
+    still = rest(20, np.array([0.0, 1, 0]), np.random.default_rng(0))
+    gym.client.enrol(gym.id, person, {"squat": shown("squat"), "bridge": still}, rate_hz=50)
+    open_as_ops(page, deployment, f"{gym.path(person)}/enrolment")
+    expect(page.get_by_text("8 repetitions, ")).to_be_visible()
+    expect(page.get_by_text("The recordings of bridge show no movement")).to_be_visible()
+    expect(page.locator(".card .tag")).to_have_text(["Not usable yet", "✓ Enough"])
+
+    press(page, "Change the kind of bridge")
+    page.get_by_label("Kind of exercise", exact=True).select_option("held")
+    press(page, "Save")
+    expect(page.get_by_text("Ready. Their exercises")).to_be_visible()
+    expect(page.get_by_text("Held, set by a clinician")).to_be_visible()

@@ -8,6 +8,7 @@ import { pageOf } from "./frame.js";
 const sevens = (days) => Array.from({ length: Math.ceil(days.length / 7) }, (_, week) => days.slice(7 * week, 7 * week + 7));
 const WEEKDAYS = [1, 2, 3, 4, 5, 6, 7].map((number) => day(`2024-01-0${number}`, { weekday: "short" }));
 const statusOf = (status) => [h("span", { "aria-hidden": "true" }, STATUSES[status][0]), " ", h("span.words", STATUSES[status][1])];
+const toReview = (count) => count > 0 && h("span.review", count, h("span.words", " to review"));
 
 export function adherenceCard(url, first) {
   const [body, range] = [h("div"), h("span.soft")];
@@ -38,15 +39,16 @@ export function adherenceCard(url, first) {
     fill(body, h("table.calendar", head, h("tbody", rows)), h("p", legend), detail);
   }
   draw(first);
-  const csv = (by) => `${url}/adherence.csv${query({ by, start: addDays(first.today, -364) })}`;
+  const csv = (by) => `${url}/adherence.csv${query({ by, unsure: true, start: addDays(first.today, -364) })}`;
   const exports = h("p.soft", "The last year as CSV: ", link("by day", csv("day")), " or ", link("by week", csv("week")), ".");
   return card("Adherence", [range, button("‹ Earlier", move(-28)), later], body, exports);
 }
 
 function dayCell(url, own, today) {
   if (!own) return h("td");
-  const content = [day(own.date, { day: "numeric", month: own.date.endsWith("-01") ? "short" : undefined }), h("b", statusOf(own.status))];
-  const opened = own.recordings.length ? link(content, pageOf(`${url}/recordings/${own.recordings[0]}`)) : content;
+  const content = [day(own.date, { day: "numeric", month: own.date.endsWith("-01") ? "short" : undefined }), h("b", statusOf(own.status)), toReview(own.unsure.length)];
+  const recording = own.unsure[0]?.recording ?? own.recordings[0];
+  const opened = recording ? link(content, pageOf(`${url}/recordings/${recording}`)) : content;
   return h(`td.${own.status}${own.date === today ? ".today" : ""}`, opened);
 }
 
@@ -70,5 +72,5 @@ function exerciseCell(own) {
   if (!own) return h("td");
   const [mark, words] = STATUSES[own.status];
   const text = own.sets.length ? [h("span.unseen", words), amount(own)] : words.replace("Moved, but not", "Not");
-  return h(`td.${own.status}`, h("span", { "aria-hidden": "true" }, mark), " ", text);
+  return h(`td.${own.status}`, h("span", { "aria-hidden": "true" }, mark), " ", text, toReview(own.unsure_sets));
 }

@@ -1,5 +1,5 @@
 import { call, get, getAll } from "../api.js";
-import { button, card, dialog, field, h, link, note, paged, table } from "../dom.js";
+import { button, card, dialog, field, h, link, note, paged, table, tag } from "../dom.js";
 import { duration, moment, plural } from "../words.js";
 import { adherenceCard } from "./calendar.js";
 import { cohortPath, heading, loadPerson, pageOf, pairingDialog, personPath, uploadDialog, zoneChoice } from "./frame.js";
@@ -24,7 +24,7 @@ export async function patientPage({ redraw }, cohortId, id) {
   const undated = adherence.undated_sessions;
   return [
     heading(id, { cohort, actions }),
-    enrolment.missing.length > 0 && note(["Some exercises cannot be recognised yet. ", link("Finish the enrolment", `${pageOf(url)}/enrolment`), "."]),
+    enrolment.state === "incomplete" && note(["Some exercises cannot be recognised yet. ", link("Finish the enrolment", `${pageOf(url)}/enrolment`), "."]),
     undated > 0 && note(`${plural(undated, "session")} without a date: open ${undated > 1 ? "each" : "it"} below and give it one, so that it counts.`),
     adherenceCard(url, adherence),
     h("div.columns",
@@ -37,7 +37,7 @@ function sessionsCard(url, person, first) {
   const row = (each) => [
     link(each.started_at ? moment(each.started_at, person.time_zone) : "No date", pageOf(`${url}/recordings/${each.id}`)),
     duration(each.duration_s),
-    each.summary ? plural(each.summary.sets.length, "set") : "Not analysed yet",
+    each.summary ? [plural(each.summary.sets.length, "set"), " ", each.summary.unsure.length > 0 && tag(`${each.summary.unsure.length} to review`, "warn")] : "Not analysed yet",
   ];
   const load = (cursor) => get(`${url}/recordings`, { ...SESSIONS, limit: 50, cursor });
   const draw = (items) => table(["Recorded", "Length", "Found"], items.map(row), "No sessions have arrived.");

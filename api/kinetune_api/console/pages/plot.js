@@ -19,7 +19,7 @@ export class Plot {
     button("All", () => this.show(0, this.length), "", "Show the whole session"),
   ];
 
-  /** `spans` have `start_s`, `end_s`, and a `text` unless they are unrecognised movement. */
+  /** `spans` have `start_s`, `end_s`, a `kind` that is added to their classes, and perhaps a `text`. */
   constructor(url, length, spans, chosen) {
     Object.assign(this, { url, length, spans });
     this.#area.addEventListener("pointerdown", (event) => this.#drag(event, chosen));
@@ -33,7 +33,7 @@ export class Plot {
     const lines = await get(`${this.url}/outline`, view).then(curves, (error) => empty(error.code === "too_short" ? "Nothing was recorded here." : error.message));
     if (view !== this.view) return;
     const within = this.spans.filter((each) => each.end_s > view.start_s && each.start_s < view.end_s);
-    fill(this.#area, within.map((each) => this.#span(each, each.text ? "" : ".unknown")), lines);
+    fill(this.#area, within.map((each) => this.#span(each, each.kind)), lines);
     fill(this.#ticks, [0, 1, 2, 3, 4].map((quarter) => h("span", clock(start_s + (width * quarter) / 4))));
   }
 

@@ -3,7 +3,7 @@
 import { call, credentials, get, path, query } from "../api.js";
 import { button, card, fill, h, note, notify, sleep, tag } from "../dom.js";
 import { PLATFORM, Recorder, recordExample } from "../recorder.js";
-import { amount, clock, dose, STATUSES } from "../words.js";
+import { amount, clock, dose, plural, STATUSES } from "../words.js";
 import { Queue } from "./queue.js";
 
 const CHUNK_S = 2;
@@ -70,10 +70,11 @@ function home(plan) {
   const isToday = plan.fetchedOn === new Date().toDateString();
   const exercises = plan.today.exercises.map((each) => {
     const state = isToday && each.sets.length ? tag(`${STATUSES[each.status][0]} ${amount(each)}`, each.status) : tag("To do");
-    return h("li", h("div", h("b", each.activity), h("small", each.prescription ? `${dose(each.prescription)}, ${each.prescription.days_per_week} days a week` : "Extra")), state);
+    const awaited = isToday && each.unsure_sets > 0 && h("small", `${plural(each.unsure_sets, "set")} for your clinician to check`);
+    return h("li", h("div", h("b", each.activity), h("small", each.prescription ? `${dose(each.prescription)}, ${each.prescription.days_per_week} days a week` : "Extra"), awaited), state);
   });
   const examples = plan.enrolment.activities.map(({ activity, seconds_needed }) =>
-    h("li", h("div", h("b", activity), h("small", seconds_needed ? "Not recorded yet" : "✓ Recorded")), button("Record", () => enrol(plan, activity), "", `Record ${activity}`)));
+    h("li", h("div", h("b", activity), h("small", plan.enrolment.unusable?.includes(activity) ? "Please record this again" : seconds_needed ? "Not recorded yet" : "✓ Recorded")), button("Record", () => enrol(plan, activity), "", `Record ${activity}`)));
   fill(view,
     h("h1", "My exercises"),
     plan.person.enrolment_open && card("Show how you do each one", null, h("p.soft", "Wear the phone as your clinician showed you. Each takes about 25 seconds."), h("ul.list", examples)),
@@ -121,9 +122,12 @@ const exercise = (plan) =>
       const latest = recorder.signal(recorder.rowAt(recorder.seconds - plan.cohort.window_s - 0.2));
       const { activity } = (await call("POST", `${url}/predictions`, latest)).windows.at(-1);
       fill(label, activity ?? "Resting, or not an exercise");
-      const { bouts } = recording ? await get(`${url}/recordings/${recording}/analysis`, { windows: false }) : { bouts: [] };
+      const { bouts, unsure } = recording ? await get(`${url}/recordings/${recording}/analysis`, { windows: false }) : { bouts: [], unsure: [] };
       const size = (bout) => bout.repetitions ?? `${Math.round(bout.end_s - bout.start_s)} s`;
-      fill(count, activity && bouts.at(-1)?.activity === activity ? size(bouts.at(-1)) : "–");
+      // An unsure set is not counted, and must not borrow the count of the set before it.
+      const last = bouts.at(-1);
+      const isInHand = activity && last?.activity === activity && !unsure.some((each) => each.start_s > last.start_s);
+      fill(count, isInHand ? size(last) : "–");
       fill(sets, bouts.toReversed().map((bout) => h("li", bout.activity, h("b", size(bout)))));
     }
 
