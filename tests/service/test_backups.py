@@ -1,25 +1,10 @@
 """Backing up, restoring, moving between databases, and replaying removals."""
 
 import subprocess
-from contextlib import ExitStack, contextmanager
-
-import httpx
 
 from tests.support.clinic import Clinic, signal
-from tests.support.deployments import Deployment, environment
-from tests.support.servers import eventually, free_port, program
-
-
-@contextmanager
-def served(url, token, folder):
-    """An API alone, on another database. Nothing answers at its broker's address."""
-    restored = Deployment(
-        folder, environment(KINETUNE_DATABASE_URL=url, KINETUNE_BROKER_URL=f"redis://127.0.0.1:{free_port()}")
-    )
-    with ExitStack() as stack:
-        restored.start(stack, "api", ["kinetune", "serve", "--port", str(restored.port)])
-        eventually(restored.is_ready)
-        yield stack.enter_context(httpx.Client(base_url=restored.url, headers={"Authorization": f"Bearer {token}"}))
+from tests.support.deployments import api_alone
+from tests.support.servers import program
 
 
 def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_removed(
@@ -50,7 +35,7 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
         "People erased: 1. Consents withdrawn: 1.\nRecordings deleted: 1. Tokens revoked: 1.\n"
     )
     assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
-    with served(restored, deployment.token, tmp_path) as http:
+    with api_alone(restored, deployment.token, tmp_path) as http:
         assert http.post(f"{clinic.path(kept)}/predictions", json=signal("squat", 9, take=1)).json() == before
         assert http.get(clinic.path(erased)).status_code == http.get(recording).status_code == 404
         assert not http.get(clinic.path(volunteer)).json()["share_for_training"]

@@ -81,6 +81,17 @@ def embedded(folder, **settings):
 
 
 @contextmanager
+def api_alone(url, token, folder):
+    """An HTTP client of an API on this database, with no workers. Nothing answers at its broker's address."""
+    env = environment(KINETUNE_DATABASE_URL=url, KINETUNE_BROKER_URL=f"redis://127.0.0.1:{free_port()}")
+    deployment = Deployment(folder, env)
+    with ExitStack() as stack:
+        deployment.start(stack, "api", ["kinetune", "serve", "--port", str(deployment.port)])
+        eventually(deployment.is_ready)
+        yield stack.enter_context(httpx.Client(base_url=deployment.url, headers={"Authorization": f"Bearer {token}"}))
+
+
+@contextmanager
 def production(folder, postgres, **settings):
     """Each compose service as a process. Only addresses and paths differ from the file's."""
     program("redis-server")
