@@ -68,16 +68,21 @@ def add_patients(client: Client, cohort: str, spar: Dataset) -> None:
         client.wait_for_analysis(cohort, person, recording)
 
 
-def _session(exercises: list[Array], oddly: float, rate_hz: float, rng: np.random.Generator) -> Array:
-    def rest(seconds: float) -> Array:
-        return rng.normal([-0.96, 0.1, -0.25], 0.006, (round(seconds * rate_hz), 3))
+def rest(seconds: float, rate_hz: float, rng: np.random.Generator) -> Array:
+    """Made-up samples of an arm that hangs still."""
+    return rng.normal([-0.96, 0.1, -0.25], 0.006, (round(seconds * rate_hz), 3))
 
+
+def _session(exercises: list[Array], oddly: float, rate_hz: float, rng: np.random.Generator) -> Array:
     def fidget(seconds: float) -> Array:
-        still = rest(seconds)
+        still = rest(seconds, rate_hz, rng)
         return still + 1.5 * gaussian_filter1d(rng.normal(size=still.shape), rate_hz / 3, axis=0)
 
-    parts = [fidget(rng.uniform(4, 7)), rest(4)]
+    parts = [fidget(rng.uniform(4, 7)), rest(4, rate_hz, rng)]
     for samples in (each for each in exercises for _ in range(_SETS)):
         done = samples[: len(samples) // 2] if rng.random() < 0.06 else samples
-        parts += [fidget(len(done) / rate_hz) if rng.random() < oddly else done, rest(rng.uniform(12, 20))]
+        parts += [
+            fidget(len(done) / rate_hz) if rng.random() < oddly else done,
+            rest(rng.uniform(12, 20), rate_hz, rng),
+        ]
     return np.concatenate(parts).round(3)

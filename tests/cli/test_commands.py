@@ -77,10 +77,16 @@ def has_ended(process):
         return True
 
 
-def test_the_demo_recognises_a_real_person_twice_and_leaves_production_alone(machine):
+def test_the_demo_counts_a_real_persons_sets_twice_and_leaves_production_alone(machine):
     for _ in range(2):
         shown = machine.kinetune("demo", KINETUNE_DATABASE_URL="not a database").stdout
-        assert "upright row" in shown
+        enrolled = dict(re.findall(r"^  ([a-z ]+): (\d+) repetitions", shown, re.MULTILINE))
+        credited = dict(re.findall(r"^│ ([a-z ]+?) +│ \1 × (\d+)", shown, re.MULTILINE))
+        assert len(enrolled) == 6
+        assert credited.keys() == enrolled.keys()
+        # Each was done 20 times, and the cut between enrolment and session may fall within a repetition.
+        assert all(abs(int(enrolled[name]) + int(count) - 20) <= 2 for name, count in credited.items()), shown
+        assert re.search(r"trapezius extension[^│]*│ nothing", shown)
         assert int(re.search(r"Mean\D+(\d+)%", shown)[1]) >= 80
 
 

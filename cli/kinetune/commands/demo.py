@@ -14,7 +14,7 @@ def demo(
     ] = False,
     port: Annotated[int, typer.Option(min=1, max=65535, help="For --serve.")] = 8000,
 ) -> None:
-    """Train on nine real people, enrol a tenth, and recognise their exercises over HTTP."""
+    """Train on nine real people, enrol a tenth, and count their sets over HTTP."""
     limit_threads(trains=False)
     from kinetune.demo import run_demo
 
