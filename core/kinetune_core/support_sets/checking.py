@@ -41,7 +41,7 @@ def findings_of(personal: ml.PersonalModel, support: dict[str, ml.Recording]) ->
 
 def _describe(kind: ml.Kind, repetitions: int | None, tempo_s: float | None, held_s: float | None) -> str:
     if kind == "held":
-        return f"held for {held_s:.0f} s" if held_s else "no hold found"
+        return f"still for {held_s:.0f} s" if held_s else "no hold found"
     if kind == "continuous":
         return "continuous movement"
     if not repetitions:

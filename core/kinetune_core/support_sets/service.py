@@ -63,7 +63,7 @@ def set_kinds(db: Session, person: Person, request: EnrolmentUpdate) -> None:
 
 
 def kind_of(db: Session, person: Person, activity: str) -> Kind | None:
-    """The kind that a clinician set, or else the one in the person's latest model, if that has the activity."""
+    """The kind that a clinician set, or else the one in the person's latest model, if its support shows it."""
     if activity in person.kinds:
         return person.kinds[activity]
     latest = (
@@ -72,7 +72,8 @@ def kind_of(db: Session, person: Person, activity: str) -> Kind | None:
         .order_by(StoredPersonalModel.key.desc())
         .limit(1)
     )
-    return Findings.model_validate(db.scalar(latest) or {}).kinds.get(activity)
+    findings = Findings.model_validate(db.scalar(latest) or {})
+    return None if activity in findings.unusable else findings.kinds.get(activity)
 
 
 def enrolment(db: Session, person: Person) -> Enrolment:

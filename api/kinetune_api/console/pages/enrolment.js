@@ -25,7 +25,7 @@ export async function enrolmentPage({ redraw, redrawIn }, cohortId, id) {
     const purpose = { purpose: "support", activity };
     const stored = (made) => (made.warnings.forEach((each) => notify(each.detail, "warn")), redraw());
     const own = recordings.filter((each) => each.activity === activity);
-    return card(activity, stateOf(exercise, enrolment), kindRow(url, exercise, redraw), h("ul.list", own.map(recordingItem)), h("div.row",
+    return card(activity, stateOf(exercise, enrolment), kindRow(url, exercise, enrolment, redraw), h("ul.list", own.map(recordingItem)), h("div.row",
       button("Upload a file", () => uploadDialog(`Upload ${activity}`, url, purpose, stored), "", `Upload a file of ${activity}`),
       canRecord && button("Record here", () => recordHere(cohort, `${url}/recordings${query(purpose)}`, activity, stored), "", `Record ${activity} here`)));
   }
@@ -53,15 +53,17 @@ export async function enrolmentPage({ redraw, redrawIn }, cohortId, id) {
   ];
 }
 
-function stateOf({ activity, seconds_needed, windows }, { readings, unusable }) {
+function stateOf({ activity, seconds_needed, windows }, { readings, doubtful, unusable }) {
   if (!windows) return tag("Not recorded yet");
   if (unusable.includes(activity)) return tag("Not usable yet", "bad");
   if (seconds_needed) return tag(`Needs ${Math.ceil(seconds_needed)} s more`, "warn");
   if (!readings.length) return tag("Not checked yet");
+  const isDoubted = ({ recording }) => doubtful.some((each) => each.recording === recording && each.like);
+  if (readings.some((each) => each.activity === activity && isDoubted(each))) return tag("Check the recordings", "warn");
   return tag("✓ Enough", "good");
 }
 
-function kindRow(url, { activity, kind, kind_set_by_clinician }, redraw) {
+function kindRow(url, { activity, kind, kind_set_by_clinician }, { unusable }, redraw) {
   const options = [["", "As found in the recordings"], ...Object.entries(KINDS)];
   const fields = () => [
     choice("Kind of exercise", "kind", options, kind_set_by_clinician ? kind : ""),
@@ -70,7 +72,9 @@ function kindRow(url, { activity, kind, kind_set_by_clinician }, redraw) {
   const save = (data) => call("PATCH", `${url}/enrolment`, { kinds: { [activity]: data.get("kind") || null } }).then(redraw);
   const change = () => dialog(`What kind of exercise is ${activity}?`, fields(), "Save", save);
   const source = kind_set_by_clinician ? "set by a clinician" : "found in the recordings";
-  return h("div.head", h("span.soft", kind ? `${KINDS[kind]}, ${source}` : "Kind not known yet"), button("Change kind", change, "", `Change the kind of ${activity}`));
+  // A still recording reads as a hold, but may as well be rest.
+  const isKnown = kind_set_by_clinician || (kind && !unusable.includes(activity));
+  return h("div.head", h("span.soft", isKnown ? `${KINDS[kind]}, ${source}` : "Kind not known yet"), button("Change kind", change, "", `Change the kind of ${activity}`));
 }
 
 function summary({ state, detail, missing, unusable, activities }) {
