@@ -66,11 +66,14 @@ def test_an_exercise_with_only_a_still_recording_is_not_ready_or_credited_unless
 
 
 @pytest.mark.on("embedded")
-def test_the_enrol_command_names_the_file_that_looks_like_another_exercise(client, deployment, tmp_path):
+def test_the_enrol_command_names_the_file_that_looks_like_another_exercise_and_a_near_twin(
+    client, deployment, tmp_path
+):
     clinic, rng = Clinic.new(client), np.random.default_rng(1)
     for _ in range(3):
         volunteer = clinic.admit()
-        for activity, exercise in GYM.items():
+        # This population's bridges are just like its squats.
+        for activity, exercise in (GYM | {"bridge": GYM["squat"]}).items():
             samples = made_up_set(exercise, 12, 2, rng)
             client.upload(clinic.id, volunteer, samples, purpose="training", activity=activity, rate_hz=50)
     clinic.train(method="ridge", options={})
@@ -81,3 +84,4 @@ def test_the_enrol_command_names_the_file_that_looks_like_another_exercise(clien
     assert re.search(r"first\.csv \(squat\): 8 repetitions, \d\.\d s each", printed)
     warnings = [line for line in printed.splitlines() if line.startswith("Warning")]
     assert warnings == [f"Warning: {tmp_path}/second.csv looks like lunge, not row."]
+    assert "squat is very like bridge, which is not enrolled" in printed
