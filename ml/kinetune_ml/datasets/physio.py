@@ -21,18 +21,21 @@ _SETS_S = ((2, 96), (100, 156), (160, float("inf")))
 _REPETITIONS = 10
 
 
-def read_physio(path: Path | None) -> SessionDataset:
-    """One accelerometer, on the limb that moves. The enrolment is the template session's correct repetitions."""
+def read_physio(path: Path | None, unit: int | None = None) -> SessionDataset:
+    """Read one of the five units' accelerometers: by default, that on the limb that moves.
+
+    The enrolment is the template session's correct repetitions.
+    """
     people = []
     for person, files in groupby(SOURCE.find(path, ["s?/e?/template_times.txt"]), lambda file: file.parts[-3]):
         enrolment, sessions, recordings = {}, [], []
         for file in files:
             exercise = file.parent.name
-            unit = file.with_name("u4" if exercise == "e2" else "u2")
+            folder = file.with_name(f"u{unit or (4 if exercise == 'e2' else 2)}")
             # The marked repetition is followed by at most one more correct one.
             _, first, end = SOURCE.numbers(file, delimiter=";", skiprows=1)[0]
-            shown = _signal(unit / "template_session.txt", int(end + 1.2 * (end - first)))
-            test = _signal(unit / "test.txt")
+            shown = _signal(folder / "template_session.txt", int(end + 1.2 * (end - first)))
+            test = _signal(folder / "test.txt")
             sets = [MarkedSet(exercise, a, min(b, test.duration_s), _REPETITIONS) for a, b in _SETS_S]
             enrolment[exercise] = shown
             sessions.append(MarkedSession(test, sets))

@@ -106,10 +106,10 @@ def chosen(candidates: Iterable[tuple[Candidate, list[Comparison]]], weights: We
     for candidate, comparisons in candidates:
         if match := best_match(comparisons, weights):
             comparison, log_odds = match
-            finding = _finding(candidate, comparison, min(float(expit(log_odds)), _ceiling(candidate, comparison)))
+            finding = _finding(candidate, comparison, min(float(expit(log_odds)), ceiling(candidate, comparison)))
             if finding.confidence >= POSSIBLE:
                 filled_s = (
-                    sum(end_s - start_s for start_s, end_s in finding.repetitions) or candidate.profile.duration_s
+                    sum(end_s - start_s for start_s, end_s in finding.repetitions) or finding.end_s - finding.start_s
                 )
                 ranked.append((finding.is_sure, log_odds + _LENGTH_WEIGHT * np.log(filled_s), finding))
     kept: list[Finding] = []
@@ -124,18 +124,15 @@ def _overlap(first: Finding, second: Finding) -> bool:
     return min(first.end_s, second.end_s) - max(first.start_s, second.start_s) > min(_MAX_OVERLAP_S, shorter_s / 3)
 
 
-def _ceiling(candidate: Candidate, comparison: Comparison) -> float:
+def ceiling(candidate: Candidate, comparison: Comparison) -> float:
     """Return the highest confidence that a candidate may have, whatever its likeness to the example."""
-    movement, hold, enrolled = candidate.movement, candidate.hold, comparison.example.hold
+    movement, hold, enrolled = candidate.movement, candidate.hold, comparison.example.profile.hold
     ceiling = 1.0
     if movement.is_measured[movement.rows(candidate.start_s, candidate.end_s)].mean() < 1 - _MAX_MISSING_SHARE:
         ceiling = _DOUBTFUL
     if hold and enrolled:
-        like_ways = holds.is_like_way(hold.way_in, enrolled.way_in) + holds.is_like_way(hold.way_out, enrolled.way_out)
-        shows_a_way = any(len(way) for each in (hold, enrolled) for way in (each.way_in, each.way_out))
-        is_whole_recording = movement.start_s + hold.start_s < holds.WAY_S and not shows_a_way
-        # A recording of nothing but the hold is as an enrolment of nothing but the hold was.
-        ceiling = min(ceiling, 1 if is_whole_recording else (0, _DOUBTFUL, 1)[like_ways])
+        # With neither way in nor way out as it was at enrolment, stillness is rest.
+        ceiling = min(ceiling, (0, _DOUBTFUL, 1)[holds.count_like_ways(movement, hold, enrolled)])
     return ceiling
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +12,8 @@ from scipy.ndimage import uniform_filter1d
 from kinetune_ml.exercises import Kind
 from kinetune_ml.sessions import holds, kernel
 from kinetune_ml.sessions.examples import Example, Repertoire
-from kinetune_ml.sessions.likeness import Parts
-from kinetune_ml.sessions.movement import Movement
-from kinetune_ml.sessions.profiles import NOISE, Profile
+from kinetune_ml.sessions.movement import NOISE, Movement
+from kinetune_ml.sessions.profiles import Profile
 from kinetune_ml.sessions.repetitions import Run, counted, runs_like, runs_like_themselves
 from kinetune_ml.windows import windows_in
 
@@ -27,10 +28,12 @@ _SLOW_S = 4
 _MAX_POSTURE_DISTANCE = 1.2
 _MAX_SIZE_RATIO = 4
 _PERIOD_RATIOS = (0.3, 2.6)
-_MAX_HOLD_DISTANCE = 0.6
+_MAX_HOLD_DISTANCE = 0.9
 #: A window may be of a continuous exercise if its novelty score is under this.
-_MAX_NOVELTY = 2
+_MAX_NOVELTY = 5
 _SHORTEST_CONTINUOUS_S = 6
+#: A longer stretch is verified in pieces, since a walk may lead on to stairs with no stop.
+_LONGEST_PIECE_S = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +50,7 @@ class Candidate:
 
     @cached_property
     def profile(self) -> Profile:
-        return Profile.of(self.movement, self.start_s, self.end_s, self.run)
-
-    @cached_property
-    def parts(self) -> Parts:
-        assert self.profile.cycle
-        return Parts.of(self.profile.cycle, self.movement.sensor)
+        return Profile.of(self.movement, self.start_s, self.end_s, self.run, self.hold)
 
 
 def candidates_in(movement: Movement, personal: "PersonalModel") -> list[Candidate]:
@@ -84,14 +82,14 @@ def _repeated(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
 def _within_reach(movement: Movement, run: Run, repertoire: Repertoire) -> list[Example]:
     """Return the examples whose posture, size and tempo are not far from the run's."""
     axes, period_s = movement.axes, run.period / movement.rate_hz
-    template = kernel.median_piece(run.pieces(movement))[:, :axes].copy()
+    template = kernel.median_piece(run.sample(movement))[:, :axes].copy()
     posture, size = template.mean(axis=0), np.sqrt(kernel.variance(template)) + NOISE
     return [
         example
-        for example, parts in repertoire.parts.items()
-        if example.profile.cycle
-        and _PERIOD_RATIOS[0] < period_s / example.profile.cycle.period_s < _PERIOD_RATIOS[1]
-        and 1 / _MAX_SIZE_RATIO < size / parts.size < _MAX_SIZE_RATIO
+        for example in repertoire.examples
+        if (cycle := example.profile.cycle)
+        and _PERIOD_RATIOS[0] < period_s / cycle.period_s < _PERIOD_RATIOS[1]
+        and 1 / _MAX_SIZE_RATIO < size / cycle.parts.axes.size < _MAX_SIZE_RATIO
         and np.square(posture - example.profile.posture[:axes]).sum() < _MAX_POSTURE_DISTANCE**2 * max(1, axes // 3)
     ]
 
@@ -121,10 +119,10 @@ def _continuous(movement: Movement, personal: "PersonalModel") -> list[Candidate
     likeliest = uniform_filter1d(said.probabilities, 3, axis=0, mode="nearest").argmax(axis=1)
     candidates = []
     for activity in activities:
-        own = [each for each in examples if each.activity in (activity, None)]
         is_likely = (likeliest == personal.activities.index(activity)) & (said.unfamiliarity < _MAX_NOVELTY)
-        is_moving = movement.spread > min(each.profile.spread for each in own if each.activity) / 4
+        is_moving = movement.spread > min(each.profile.spread for each in examples if each.activity == activity) / 4
         for start_s, end_s in movement.spells(is_likely[nearest_window] & is_moving, 2.5):
             if end_s - start_s >= _SHORTEST_CONTINUOUS_S:
-                candidates.append(Candidate("continuous", movement, start_s, end_s, own))
+                edges_s = np.linspace(start_s, end_s, 1 + ceil((end_s - start_s) / _LONGEST_PIECE_S)).tolist()
+                candidates += [Candidate("continuous", movement, *piece, examples) for piece in pairwise(edges_s)]
     return candidates

@@ -1,14 +1,18 @@
 """The evidence that a candidate is the same exercise as an example, as the named inputs of a logistic model.
 
 Distances enter as logs, and ratios as the size of their log, so that each has about the same effect at any scale.
+A name with an "x" is a product: how much the first thing matters depends on the second.
 """
 
 from math import log
 
 import numpy as np
 
+from kinetune_ml.arrays import Array
 from kinetune_ml.layout import Sensor
-from kinetune_ml.sessions.likeness import Parts, likeness
+from kinetune_ml.sessions.holds import way_likeness
+from kinetune_ml.sessions.likeness import likeness
+from kinetune_ml.sessions.movement import NOISE
 from kinetune_ml.sessions.profiles import Profile
 from kinetune_ml.sessions.window_scores import WindowScores
 
@@ -16,86 +20,107 @@ Evidence = dict[str, float]
 
 #: No logit's lead counts for more than this.
 _MAX_LEAD = 8
+#: The fit saw programmes of up to this many exercises.
+_MAX_EXERCISES = 15
 
 
-def of_profiles(own: Profile, example: Profile) -> Evidence:
-    """Compare posture and texture, which any kind of exercise has."""
-    texture = own.texture - example.texture
+def of_timed_sets(own: Profile, example: Profile) -> Evidence:
+    """Compare two holds, or two stretches of a continuous exercise."""
+    texture, posture = own.texture - example.texture, _length(own.posture - example.posture)
+    spread, texture_distance = log(example.spread + NOISE), log(_length(texture) + 0.25)
+    ways = 0.0
+    if own.hold and example.hold and example.hold.has_both_ways:
+        ways = sum(way_likeness(own.hold, example.hold))
     return {
-        "posture": log(_length(own.posture - example.posture) + 0.05),
+        "posture": log(posture + 0.05),
+        "posture for its spread": log(posture / (example.spread + 0.02) + 0.2),
+        "magnitude": log(abs(own.posture[-1] - example.posture[-1]) + 0.01),
         "directions": log(_length(own.directions - example.directions) + 0.2),
-        "texture": log(_length(texture) + 0.25),
+        "texture": texture_distance,
         "texture balance": log(_length(texture - texture.mean()) + 0.25),
-        "duration": log(min(own.duration_s, 25)),
+        "tremor": abs(texture[-1]),
+        "ways in and out": ways,
+        "example's spread": spread,
+        "texture x example's spread": texture_distance * spread,
     }
 
 
-def of_stillness(own: Profile, example: Profile) -> Evidence:
-    """The less an exercise moves, the more its posture has to say."""
-    activity = log(example.spread + 0.005)
-    return {
-        "example's spread": activity,
-        "posture x example's spread": log(_length(own.posture - example.posture) + 0.05) * activity,
-    }
-
-
-def of_cycles(own: Profile, example: Profile, own_parts: Parts, parts: Parts, sensor: Sensor) -> Evidence:
-    """Compare the typical repetitions. A part's shape says more the larger that part is in the example."""
+def of_repeated_sets(own: Profile, example: Profile, sensor: Sensor) -> Evidence:
+    """Compare two sets' typical repetitions. A part's shape says more the larger that part is in the example."""
     assert own.cycle
     assert example.cycle
-    distances = likeness(own_parts, parts, own.directions, example.directions, sensor)
-    thrust, tilt = log(distances.thrust + 0.02), log(distances.turned_tilt + 0.02)
+    own_parts, parts = own.cycle.parts, example.cycle.parts
+    distances, texture = likeness(own_parts, parts, sensor), own.texture - example.texture
+    directions = log(_length(distances.turn.T @ own.directions @ distances.turn - example.directions) + 0.2)
     posture = log(_length(own.posture - example.posture) + 0.05)
-    thrust_size, tilt_size = log(parts.thrust_size), log(parts.tilt_size)
-    irregularity = log(1.02 - example.cycle.consistency)
+    axes, thrust, tilt = (log(each + 0.02) for each in (distances.axes, distances.thrust, distances.turned_tilt))
+    thrust_size, tilt_size = log(parts.thrust.size), log(parts.tilt.size)
+    texture_balance = log(_length(texture - texture.mean()) + 0.25)
+    vertical_share = abs(own_parts.vertical_share - parts.vertical_share)
+    rise = abs(log((own_parts.rise_m + 0.02) / (parts.rise_m + 0.02)))
     slower = log(own.cycle.period_s / example.cycle.period_s)
+    irregularity = log(1.02 - example.cycle.consistency)
     return {
+        "posture": posture,
+        "nearest pose": log(distances.nearest_pose + 0.03),
         "template": log(distances.absolute + 0.002),
-        "template for its size": log(distances.absolute / (own_parts.size * parts.size) + 0.02),
-        "axes": log(distances.axes + 0.02),
+        "template for its size": log(distances.absolute / (own_parts.axes.size * parts.axes.size) + 0.02),
+        "axes": axes,
         "tilt and thrust": log(distances.parts + 0.02),
         "turned tilt and thrust": log(distances.turned_parts + 0.02),
         "turned tilt": tilt,
+        "turned speed": log(distances.turned_speed + 0.02),
         "thrust": thrust,
-        "turned directions": log(distances.turned_directions + 0.2),
-        "vertical share": abs(own_parts.vertical_share - parts.vertical_share),
-        "size": abs(log(own_parts.size / parts.size)),
-        "tilt size": abs(log(own_parts.tilt_size / parts.tilt_size)),
-        "more thrust": max(0, log(own_parts.thrust_size / parts.thrust_size)),
-        "rise": abs(log((own_parts.rise_m + 0.02) / (parts.rise_m + 0.02))),
+        "turned directions": directions,
+        "texture balance": texture_balance,
+        "vertical share": vertical_share,
+        "size": abs(log(own_parts.axes.size / parts.axes.size)),
+        "tilt size": abs(log(own_parts.tilt.size / parts.tilt.size)),
+        "more thrust": max(0, log(own_parts.thrust.size / parts.thrust.size)),
+        "rise": rise,
         "tempo": abs(slower),
-        "faster x example's tilt": max(0, -slower) * tilt_size,
+        "slower": max(0, slower),
         "repetitions": log(min(own.cycle.repetitions, 10)),
-        "irregularity": log(1.02 - own.cycle.consistency),
         "jitter": own.cycle.jitter,
         "example's irregularity": irregularity,
+        "example's repetitions": log(min(example.cycle.repetitions, 8)),
         "example's thrust": thrust_size,
         "example's tilt": tilt_size,
+        "axes x example's thrust": axes * thrust_size,
         "thrust x example's thrust": thrust * thrust_size,
         "turned tilt x example's thrust": tilt * thrust_size,
-        "posture x example's irregularity": posture * irregularity,
+        "vertical share x example's thrust": vertical_share * thrust_size,
+        "tempo x example's thrust": abs(slower) * thrust_size,
         "posture x example's tilt": posture * tilt_size,
+        "texture balance x example's tilt": texture_balance * tilt_size,
+        "rise x example's tilt": rise * tilt_size,
+        "posture x example's irregularity": posture * irregularity,
     }
 
 
-def of_novelty(own: WindowScores, example: WindowScores, activity: int) -> Evidence:
-    return {"novelty": min(max(own.novelty[activity] - example.novelty[activity], -3), 12)}
-
-
 def lead(scores: WindowScores, activity: int) -> float:
-    """Return the lead of an activity's logit over the person's other activities', of which there must be some."""
+    """Return the lead of an activity's logit over the person's other activities', or 0 if they have no other."""
     logits = scores.logits.tolist()
     own = logits.pop(activity)
-    return min(max(own - max(logits), -_MAX_LEAD), _MAX_LEAD)
+    return min(max(own - max(logits, default=own), -_MAX_LEAD), _MAX_LEAD)
 
 
-def of_rivals(own: WindowScores, activity: int, distance: float, rival_distance: float) -> Evidence:
-    """Compare with the person's other exercises. The distances are logs, to the example and to the nearest rival's."""
-    count = len(own.logits)
+def of_rivals(own: WindowScores, example: WindowScores, activity: int, nearer_a_rival: float) -> Evidence:
+    """Compare with the person's other exercises.
+
+    `nearer_a_rival` is the log of how many times nearer the candidate is to another exercise's example.
+    """
+    count, own_lead = len(own.logits), lead(own, activity)
+    exercises, changes = log(min(count, _MAX_EXERCISES)), own.logits - example.logits
+    changes = changes - changes.mean()
     return {
-        "lead": lead(own, activity) if count > 1 else 0,
-        "exercises": log(min(count, 15)),
-        "nearer a rival": min(max(distance - rival_distance, 0), 2),
+        "novelty": min(max(own.novelty[activity] - example.novelty[activity], -3), 12),
+        "lead": own_lead,
+        "lead, if ahead": max(own_lead, 0),
+        "lead x exercises": own_lead * exercises,
+        "logits": log(min(_length(changes) / count**0.5, _MAX_LEAD) + 0.3),
+        "exercises": exercises,
+        "nearer a rival": min(max(nearer_a_rival, 0), 2),
     }
 
 
@@ -115,5 +140,5 @@ def of_population(own: WindowScores, example: WindowScores, position: int, enrol
     }
 
 
-def _length(array: np.ndarray) -> float:
+def _length(array: Array) -> float:
     return float(np.vdot(array, array)) ** 0.5

@@ -14,7 +14,6 @@ from kinetune_ml.exercises import Kind, ReviewedSet
 from kinetune_ml.layout import FrameSensor, Sensor
 from kinetune_ml.sessions.holds import Stillness, shown_hold
 from kinetune_ml.sessions.learning import find_repetitions, is_convincing
-from kinetune_ml.sessions.likeness import Parts
 from kinetune_ml.sessions.movement import REST, Movement, movements_in
 from kinetune_ml.sessions.profiles import Profile
 from kinetune_ml.sessions.repetitions import Run
@@ -30,6 +29,9 @@ MAX_RECORDINGS = 4
 _LONGEST_STRIDE_S = 1.5
 _LEAST_BOUNCE = 0.1
 _STEPS_ABOVE_HZ = 1.35
+#: Only running, with strides under this long, swings an axis by this many g.
+_RUNNING_STRIDE_S = 1.0
+_WIDE_SWING = 0.5
 #: A limb that is swung hard reads more than this many g on average, which is not gait even at a run.
 _MAX_GAIT_MAGNITUDE = 1.75
 
@@ -42,7 +44,6 @@ class Example:
     kind: Kind
     profile: Profile
     scores: WindowScores
-    hold: Stillness | None
     is_reviewed: bool
 
 
@@ -54,11 +55,6 @@ class Repertoire:
     kinds: dict[str, Kind]
     declared: tuple[str, ...]
     examples: tuple[Example, ...]
-
-    @cached_property
-    def parts(self) -> dict[Example, Parts]:
-        """The templates of the examples that repeat, ready for comparing."""
-        return {each: Parts.of(each.profile.cycle, self.sensor) for each in self.examples if each.profile.cycle}
 
     def of_kind(self, kind: Kind) -> list[Example]:
         return [each for each in self.examples if each.kind == kind]
@@ -115,7 +111,7 @@ class Demonstration:
     @property
     def is_still(self) -> bool:
         """Whether it shows nothing but stillness, as a sensor at rest would."""
-        return self.kind == "held" and not (len(self.hold.way_in) and len(self.hold.way_out))
+        return self.kind == "held" and not self.hold.has_both_ways
 
     def span(self, kind: Kind) -> tuple[float, float] | None:
         """Return the times between which it shows an exercise of this kind, if it does."""
@@ -142,6 +138,7 @@ def _is_gait(movement: Movement, run: Run) -> bool:
         powers[is_fast].sum() > powers.sum() / 2
         and magnitude.std() > max(_LEAST_BOUNCE, widest_swing / 2)
         and magnitude.mean() < _MAX_GAIT_MAGNITUDE
+        and (widest_swing < _WIDE_SWING or run.period < _RUNNING_STRIDE_S * movement.rate_hz)
     )
 
 
@@ -159,8 +156,10 @@ def examples_of(
     scores = dict(zip(spans, window_scores(personal, [(each.movement, *spans[each]) for each in spans]), strict=True))
 
     def example(each: Demonstration, kind: Kind) -> Example:
-        profile = Profile.of(each.movement, *spans[each], each.run if kind == "repeated" else None)
-        return Example(each.activity, kind, profile, scores[each], each.hold if kind == "held" else None, is_reviewed)
+        run, hold = each.run if kind == "repeated" else None, each.hold if kind == "held" else None
+        return Example(
+            each.activity, kind, Profile.of(each.movement, *spans[each], run, hold), scores[each], is_reviewed
+        )
 
     return [example(each, kind) if each in spans else None for each, kind in shown]
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.sessions.movement import REST, Movement
-from kinetune_ml.warping.distances import dtw_matrix
 
 #: The stillness of a 5 s hold lasts about 4 s, since `Movement.spread` sees the movement on either side.
 SHORTEST_S = 3
 #: Longer stillness is rest.
 LONGEST_S = 180
 #: A way in or out is this much of the movement, in this many steps.
-WAY_S = 4
+WAY_S = 5
 _WAY_STEPS = 16
 #: A way is shown if the posture changes by this many g on it.
 _LEAST_CHANGE = 0.15
@@ -22,8 +21,11 @@ _LONGEST_WOBBLE_S = 3
 _SAME_POSTURE = 0.12
 #: A hold may tremble this many times as much as it did at enrolment.
 _TREMOR = 2.5
-#: Two ways are alike if their distance is under this share of the enrolled one's size.
-_LIKE_WAY = 0.5
+#: Two ways are alike if their cosine is above this, and their sizes are within this ratio.
+_LEAST_COSINE = 0.6
+_MAX_SIZE_RATIO = 3
+#: A recording is of nothing but a hold if that fills this share of it.
+_LEAST_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Stillness:
     @property
     def duration_s(self) -> float:
         return self.end_s - self.start_s
+
+    @property
+    def has_both_ways(self) -> bool:
+        return bool(len(self.way_in) and len(self.way_out))
 
 
 def still_spells(movement: Movement, enrolled_spread: float = 0) -> list[Stillness]:
@@ -75,12 +81,30 @@ def shown_hold(movement: Movement) -> Stillness:
     return max(still_spells(movement, usual_spread), key=merit, default=with_ways(movement, 0, movement.duration_s))
 
 
-def is_like_way(way: Array, enrolled: Array) -> bool:
-    """Whether a way in or out is as it was at enrolment. If none was shown then, any change of posture will do."""
-    if not len(way) or not len(enrolled):
-        return bool(len(way))
-    [[distance]] = dtw_matrix(way[None], enrolled[None], band=_WAY_STEPS // 2)
-    return bool(distance < _LIKE_WAY * np.linalg.norm(enrolled))
+def count_like_ways(movement: Movement, hold: Stillness, enrolled: Stillness) -> int:
+    """Return how many of a hold's ways in and out, 0 to 2, are as they were at enrolment.
+
+    If the enrolment was nothing but the hold, any change of posture will do, and so will another such recording.
+    """
+    if enrolled.has_both_ways:
+        return sum(cosine > _LEAST_COSINE for cosine in way_likeness(hold, enrolled))
+    is_whole_recording = movement.start_s == 0 and movement.duration_s < min(LONGEST_S, hold.duration_s / _LEAST_SHARE)
+    return 2 if is_whole_recording else bool(len(hold.way_in)) + bool(len(hold.way_out))
+
+
+def way_likeness(hold: Stillness, enrolled: Stillness) -> tuple[float, float]:
+    """Return the cosine between the two ways in, and that between the two ways out.
+
+    People differ from day to day in how far and how fast they move into a posture, but hardly in the direction. A way
+    that is missing, or of quite another size, scores 0.
+    """
+
+    def cosine(own: Array, other: Array) -> float:
+        size, other_size = float(np.linalg.norm(own)), float(np.linalg.norm(other))
+        is_comparable = other_size / _MAX_SIZE_RATIO < size < other_size * _MAX_SIZE_RATIO
+        return float(np.vdot(own, other)) / (size * other_size) if is_comparable else 0
+
+    return cosine(hold.way_in, enrolled.way_in), cosine(hold.way_out, enrolled.way_out)
 
 
 def _posture(movement: Movement, start_s: float, end_s: float) -> Array:

@@ -2,6 +2,7 @@
 
 A series is given as its running `totals` (time + 1, channels), so the mean over any span costs two look-ups.
 A template is (phases, channels). Starts and lengths are in rows of the series, and may be fractional.
+Loops are written out, since numba takes seconds to compile each of NumPy's whole-array calls.
 """
 
 import numpy as np
@@ -17,31 +18,34 @@ _MAX_OVERLAP = 0.25
 #: The cost of overlapping by a whole length, and of a change of tempo by a factor of e, squared.
 _OVERLAP_COST = 1.0
 _TEMPO_CHANGE_COST = 0.8
-#: A match's gain grows as this power of its length. Just under 1, so that two repetitions beat one of both.
-_LENGTH_POWER = 0.85
+#: A repetition may be cut short by either end of the series, by this share of itself.
+_OVERHANG = 1 / 6
 
 _TABLE = given(types.float64, 2)
+_PIECES = given(types.float64, 3)
 _VALUES = given(types.float64, 1)
 _NEW_TABLE = types.float64[:, ::1]
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _fill_cells(totals: Array, start: float, width: float, cells: Array) -> None:
-    """Fill `cells` (n, channels) with the series' means over spans that are `width` rows apart, and twice as wide.
+def _cells(totals: Array, start: float, width: float, count: int) -> Array:
+    """Return the series' means (count, channels) over spans that are `width` rows apart, and twice as wide.
 
     Past either end, the series keeps its last value.
     """
-    last_row, scale = len(totals) - 1, 1 / (2 * width)
-    for channel in range(totals.shape[1]):
-        one_back = two_back = 0.0
-        for edge in range(len(cells) + 2):
-            place = start + (edge - 0.5) * width
-            row = min(max(int(place), 0), last_row - 1)
-            low = totals[np.uintp(row), channel]
-            total = low + (totals[np.uintp(row + 1), channel] - low) * (place - row)
-            if edge > 1:
-                cells[np.uintp(edge - 2), channel] = (total - two_back) * scale
-            one_back, two_back = total, one_back
+    channels, last_row, scale = totals.shape[1], len(totals) - 1, 1 / (2 * width)
+    cells = np.empty((count + 2, channels))
+    for edge in range(count + 2):
+        place = start + (edge - 0.5) * width
+        row = min(max(int(place), 0), last_row - 1)
+        share, below, above, at = place - row, np.uintp(row), np.uintp(row + 1), np.uintp(edge)
+        for channel in range(np.uintp(channels)):
+            cells[at, channel] = totals[below, channel] + (totals[above, channel] - totals[below, channel]) * share
+    values, two_on = cells.reshape(-1), np.uintp(2 * channels)
+    means = np.empty(count * channels)
+    for index in range(np.uintp(len(means))):
+        means[index] = (values[index + two_on] - values[index]) * scale
+    return means.reshape(count, channels)
 
 
 @njit(types.float64[:, :, ::1](_TABLE, _TABLE, types.intp), nogil=True, cache=True)
@@ -49,175 +53,233 @@ def cut(totals: Array, matches: Array, phases: int) -> Array:
     """Return each match's span of the series, stretched to `phases` steps: (matches, phases, channels)."""
     pieces = np.empty((len(matches), phases, totals.shape[1]))
     for number in range(len(matches)):
-        _fill_cells(totals, matches[number, START], matches[number, LENGTH] / phases, pieces[number])
+        cells = _cells(totals, matches[number, START], matches[number, LENGTH] / phases, phases)
+        for phase in range(phases):
+            for channel in range(totals.shape[1]):
+                pieces[number, phase, channel] = cells[phase, channel]
     return pieces
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _slide(cells: Array, shape: Array, centre: Array, dots: Array, powers: Array, offsets: Array) -> None:
-    """At each position in `cells` (channels, n), compare the next phases with a `shape` (channels, phases).
+def _by_channel(rows: Array, centre: Array) -> Array:
+    """Return the rows less a centre, as float32 (channels, rows), over which loops are vectorised."""
+    turned = np.empty((rows.shape[1], len(rows)), np.float32)
+    for channel in range(rows.shape[1]):
+        for row in range(np.uintp(len(rows))):
+            turned[channel, row] = rows[row, channel] - centre[channel]
+    return turned
 
-    Fills in their dot product, their power about their own mean, and that mean's squared distance from `centre`.
-    """
-    positions, phases = np.uintp(len(dots)), np.uintp(shape.shape[1])
-    sums = np.empty(len(dots), np.float32)
-    dots[:], powers[:], offsets[:] = 0, 0, 0
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _column_means(rows: Array) -> Array:
+    means = np.zeros(rows.shape[1])
+    for row in range(len(rows)):
+        for channel in range(rows.shape[1]):
+            means[channel] += rows[row, channel] / len(rows)
+    return means
+
+
+@njit(types.float64(_TABLE), nogil=True, cache=True, fastmath=True)
+def variance(rows: Array) -> float:
+    """Return the sum of the channels' variances."""
+    means, total = _column_means(rows), 0.0
+    for row in range(len(rows)):
+        for channel in range(rows.shape[1]):
+            total += (rows[row, channel] - means[channel]) ** 2
+    return total / len(rows)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _sliding_sums(values: Array, size: int) -> Array:
+    """Return the sum of each `size` values in a row. `size` is a multiple of 3, which saves two thirds of the work."""
+    threes, sums = np.empty(len(values) - 2, np.float32), np.zeros(len(values) - size + 1, np.float32)
+    for at in range(np.uintp(len(threes))):
+        threes[at] = values[at] + values[at + np.uintp(1)] + values[at + np.uintp(2)]
+    for first in range(0, size, 3):
+        for at in range(np.uintp(len(sums))):
+            sums[at] += threes[at + np.uintp(first)]
+    return sums
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _sliding_moments(cells: Array, size: int) -> tuple[Array, Array]:
+    """For each `size` cells (channels, n) in a row: their sum of squares about their mean, and that mean's square."""
+    squares, offsets = np.zeros(cells.shape[1], np.float32), np.zeros(cells.shape[1] - size + 1, np.float32)
     for channel in range(len(cells)):
-        values = cells[channel]
-        sums[:] = 0
-        for phase in range(phases):
-            weight = shape[channel, phase]
-            for at in range(positions):
-                value = values[at + phase]
-                dots[at] += weight * value
-                sums[at] += value
-                powers[at] += value * value
-        for at in range(positions):
-            mean = sums[at] / np.float32(phases)
-            powers[at] -= mean * sums[at]
-            offsets[at] += (mean - centre[channel]) ** 2
+        for at in range(np.uintp(len(squares))):
+            squares[at] += cells[channel, at] * cells[channel, at]
+        sums = _sliding_sums(cells[channel], size)
+        for at in range(np.uintp(len(sums))):
+            offsets[at] += sums[at] * sums[at] * np.float32(1 / size**2)
+    powers = _sliding_sums(squares, size)
+    for at in range(np.uintp(len(powers))):
+        powers[at] = max(powers[at] - np.float32(size) * offsets[at], np.float32(1e-5))
+    return powers, offsets
 
 
-@njit(_NEW_TABLE(_TABLE, _TABLE, _VALUES, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
+@njit(nogil=True, cache=True, fastmath=True)
+def _sliding_dots(cells: Array, shape: Array, first: int, end: int, dots: Array) -> None:
+    """Add to `dots` the product of the shape's phases from `first` to `end` with the cells from each position on."""
+    one, two = np.uintp(1), np.uintp(2)
+    for channel in range(len(cells)):
+        for phase in range(first, end, 3):
+            a, b, c = shape[channel, phase], shape[channel, phase + 1], shape[channel, phase + 2]
+            values = cells[channel, phase - first :]
+            for at in range(np.uintp(len(dots))):
+                dots[at] += a * values[at] + b * values[at + one] + c * values[at + two]
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _scores(part_dots: Array, beginning: int, step: int, scales: Array, penalties: Array) -> Array:
+    """Add up the dot products of the template's parts, in the order that starts at part `beginning`."""
+    scores, parts = np.zeros(len(scales), np.float32), len(part_dots)
+    for part in range(parts):
+        dots = part_dots[(beginning + part) % parts, part * step :]
+        for at in range(np.uintp(len(scores))):
+            scores[at] += dots[at]
+    for at in range(np.uintp(len(scores))):
+        scores[at] = scores[at] * scales[at] - penalties[at]
+    return scores
+
+
+_MATCH = types.Tuple((types.float64[:, :, ::1], types.intp[::1]))
+
+
+@njit(_MATCH(_TABLE, _TABLE, types.intp, _VALUES, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
 def match(
-    totals: Array, template: Array, lengths: Array, size_weight: float, posture_weight: float, floor: float
-) -> Array:
-    """Return the places where the template fits, at any of the `lengths`, as rows of (start, length, score).
+    totals: Array,
+    template: Array,
+    beginnings: int,
+    lengths: Array,
+    size_weight: float,
+    posture_weight: float,
+    floor: float,
+) -> tuple[Array, Array]:
+    """Find the places where the template fits, at any of the `lengths`, as rows of (start, length, score).
 
     score = correlation - size_weight * log(ratio of sizes)^2 - posture_weight * |difference of means|^2
 
-    Only peaks that score above `floor` are kept. They are sorted by their start.
+    Only peaks that score above `floor` are kept. The template is taken to begin at each of so many evenly spaced
+    `beginnings` in turn, a multiple of 3 phases apart. Returns a table for each, and how many of its rows are filled.
     """
-    phases, channels = template.shape
-    centre = (template.sum(axis=0) / phases).astype(np.float32)
-    shape = np.ascontiguousarray((template - centre).T).astype(np.float32)
-    power = (shape * shape).sum() + np.float32(1e-12)
-    rows = len(totals) - 1
-    # A repetition may be cut short by either end of the series, by this many phases.
-    overhang = phases // 6
-    found = np.empty((int((rows * phases / lengths + phases).sum()) // 2 + len(lengths), 3))
-    count = 0
+    phases, rows = len(template), len(totals) - 1
+    step, overhang = phases // beginnings, int(_OVERHANG * phases)
+    centre, power = _column_means(template), np.float32(phases * variance(template) + 1e-12)
+    shape, room = _by_channel(template, centre), 0
+    for length in lengths:
+        room += int(rows * phases / length) // 2 + phases
+    found, counts = np.empty((beginnings, room, 3)), np.zeros(beginnings, np.intp)
     for length in lengths:
         width = length / phases
-        positions = int(rows / width) + 2 * overhang - phases + 1
-        if positions < 1:
+        size = int(rows / width) + 2 * overhang
+        if size < phases:
             continue
-        cells = np.empty((channels, positions + phases - 1), np.float32)
-        _fill_cells(totals, -overhang * width, width, cells.T)
-        dots, powers, offsets = np.empty((3, positions), np.float32)
-        _slide(cells, shape, centre, dots, powers, offsets)
-        for at in range(positions):
-            powers[at] = max(powers[at], np.float32(1e-6))
-            dots[at] = dots[at] / np.sqrt(powers[at] * power) - np.float32(posture_weight) * offsets[at]
-        for at in range(positions):
-            score = float(dots[at])
-            if score <= floor or (at and dots[at - 1] >= score) or (at + 1 < positions and dots[at + 1] > score):
-                continue
-            score -= size_weight * (np.log(powers[at] / power) / 2) ** 2
-            if score > floor:
-                found[count, START], found[count, LENGTH], found[count, SCORE] = (at - overhang) * width, length, score
+        cells = _by_channel(_cells(totals, -overhang * width, width, size), centre)
+        powers, penalties = _sliding_moments(cells, phases)
+        scales = np.empty(len(powers), np.float32)
+        for at in range(np.uintp(len(powers))):
+            scales[at] = np.float32(1) / np.sqrt(powers[at] * power)
+            penalties[at] *= np.float32(posture_weight)
+        part_dots = np.zeros((beginnings, size - step + 1), np.float32)
+        for part in range(beginnings):
+            _sliding_dots(cells, shape, part * step, (part + 1) * step, part_dots[part])
+        for beginning in range(beginnings):
+            scores, last = _scores(part_dots, beginning, step, scales, penalties), len(scales) - 1
+            for at in range(last + 1):
+                peak = scores[np.uintp(at)]
+                if peak <= floor or (at > 0 and scores[at - 1] >= peak) or (at < last and scores[at + 1] > peak):
+                    continue
+                score = peak - size_weight * (np.log(powers[at] / power) / 2) ** 2
+                if score > floor:
+                    row = found[beginning, counts[beginning]]
+                    row[START], row[LENGTH], row[SCORE] = (at - overhang) * width, length, score
+                    counts[beginning] += 1
+    return found, counts
+
+
+@njit(_NEW_TABLE(_TABLE, types.intp, _VALUES, types.float64, types.float64), nogil=True, cache=True, fastmath=True)
+def match_next(totals: Array, phases: int, lengths: Array, least_size: float, floor: float) -> Array:
+    """As `match`, with no template: a span's score is its correlation with the span of the same length after it.
+
+    Spans are tried four to a length. Those whose standard deviation is under `least_size` are passed over.
+    """
+    rows, centre, room = len(totals) - 1, np.zeros(totals.shape[1]), 0
+    for length in lengths:
+        room += int(4 * rows / length) + 1
+    found, count = np.empty((room, 3)), 0
+    for length in lengths:
+        width = length / phases
+        size = int(rows / width)
+        if size < 2 * phases:
+            continue
+        cells = _by_channel(_cells(totals, 0.0, width, size), centre)
+        powers, offsets = _sliding_moments(cells, 2 * phases)
+        products = np.zeros(size - phases, np.float32)
+        for channel in range(len(cells)):
+            for at in range(np.uintp(len(products))):
+                products[at] += cells[channel, at] * cells[channel, at + np.uintp(phases)]
+        dots = _sliding_sums(products, phases)
+        for at in range(0, len(powers), phases // 4):
+            score = 2 * (dots[at] - phases * offsets[at]) / powers[at]
+            if score > floor and powers[at] > 2 * phases * least_size**2:
+                found[count, START], found[count, LENGTH], found[count, SCORE] = at * width, length, score
                 count += 1
-    return found[np.argsort(found[:count, START], kind="mergesort")]
+    return found[:count]
 
 
 @njit(types.intp[:, ::1](_TABLE, _VALUES, _VALUES, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
 def chain(
     matches: Array, gains: Array, pause_costs: Array, max_pause_cost: float, max_pause: float, entry_cost: float
 ) -> Array:
-    """Choose the sequence of matches that gains the most. Return rows of (match, number of its set), in order.
+    """Choose the sequence that gains the most, of matches that are sorted by their start.
 
     A set costs `entry_cost`. A pause within one lasts `max_pause` rows at most, and costs the rise over it of the
-    running total `pause_costs`, up to `max_pause_cost`.
+    running total `pause_costs`, up to `max_pause_cost`. Returns rows of (match, whether it begins a set), last first.
     """
-    useful = np.flatnonzero(gains > 0)
-    count, last_row = len(useful), len(pause_costs) - 1
-    starts, lengths = matches[:, START][useful], matches[:, LENGTH][useful]
-    ends, log_lengths = starts + lengths, np.log(lengths)
-    costs_at_end = np.array([pause_costs[min(max(int(end), 0), last_row)] for end in ends])
-    reach = max_pause + (lengths.max() if count else 0)
-    best, before, is_first = np.empty(count), np.full(count, -1), np.zeros(count, np.bool_)
+    count, last_row, reach = len(matches), len(pause_costs) - 1, max_pause
+    ends, costs_at_end, log_lengths = np.empty(count), np.empty(count), np.empty(count)
+    for now in range(count):
+        ends[now], log_lengths[now] = matches[now, START] + matches[now, LENGTH], np.log(matches[now, LENGTH])
+        costs_at_end[now] = pause_costs[min(max(int(ends[now]), 0), last_row)]
+        reach = max(reach, max_pause + matches[now, LENGTH])
+    best, links = np.empty(count), np.empty((count, 2), np.intp)
     # Matches before `oldest` are too far back to share a set with the present one. `closed` is the best of them.
     oldest, closed, closed_gain = 0, -1, 0.0
+    last, last_gain = -1, 0.0
     for now in range(count):
-        start, length = starts[now], lengths[now]
-        while starts[oldest] < start - reach:
+        start, length = matches[now, START], matches[now, LENGTH]
+        while matches[oldest, START] < start - reach:
             if best[oldest] > closed_gain:
                 closed, closed_gain = oldest, best[oldest]
             oldest += 1
         cost_at_start = pause_costs[min(max(int(start), 0), last_row)]
-        gain, before[now], is_first[now] = closed_gain - entry_cost, closed, True
-        for earlier in range(oldest, now):
-            pause = start - ends[earlier]
-            if best[earlier] <= gain or -pause > _MAX_OVERLAP * min(length, lengths[earlier]):
+        gain, before, is_first = closed_gain - entry_cost, closed, True
+        for earlier in range(now - 1, oldest - 1, -1):
+            at = np.uintp(earlier)
+            pause = start - ends[at]
+            if best[at] <= gain or -pause > _MAX_OVERLAP * min(length, matches[at, LENGTH]):
                 continue
-            cost = _TEMPO_CHANGE_COST * (log_lengths[now] - log_lengths[earlier]) ** 2
+            cost = _TEMPO_CHANGE_COST * (log_lengths[now] - log_lengths[at]) ** 2
             if pause < 0:
                 cost -= _OVERLAP_COST * pause / length
             else:
-                cost += min(cost_at_start - costs_at_end[earlier], max_pause_cost)
+                cost += min(cost_at_start - costs_at_end[at], max_pause_cost)
             is_new_set = pause > max_pause or cost > entry_cost
-            total = best[earlier] - (entry_cost if is_new_set else cost)
+            total = best[at] - (entry_cost if is_new_set else cost)
             if total > gain:
-                gain, before[now], is_first[now] = total, earlier, is_new_set
-        best[now] = gain + gains[useful[now]]
+                gain, before, is_first = total, earlier, is_new_set
+        best[now], links[now, 0], links[now, 1] = gain + gains[now], before, is_first
+        if best[now] > last_gain:
+            last, last_gain = now, best[now]
 
     chosen, size = np.empty((count, 2), np.intp), 0
-    now = int(best.argmax()) if count and best.max() > 0 else -1
-    while now >= 0:
-        chosen[size, 0], chosen[size, 1] = useful[now], is_first[now]
-        now, size = before[now], size + 1
-    chosen = chosen[:size][::-1].copy()
-    chosen[:, 1] = chosen[:, 1].cumsum() - 1
-    return chosen
+    while last >= 0:
+        chosen[size, 0], chosen[size, 1] = last, links[last, 1]
+        last, size = links[last, 0], size + 1
+    return chosen[:size]
 
 
-@njit(_NEW_TABLE(_TABLE, types.intp, _VALUES, types.float64, types.float64), nogil=True, cache=True, fastmath=True)
-def match_next(totals: Array, phases: int, lengths: Array, least_size: float, floor: float) -> Array:
-    """As `match`, with no template: a span's score is its likeness to the span of the same length that follows it.
-
-    Spans are tried four to a length. Those whose standard deviation is under `least_size` are passed over.
-    """
-    rows, channels, stride = len(totals) - 1, totals.shape[1], phases // 4
-    found = np.empty((int((4 * rows / lengths).sum()) + len(lengths), 3))
-    count = 0
-    for length in lengths:
-        width = length / phases
-        quarters = int(rows / width) // stride
-        if quarters < 8:
-            continue
-        cells = np.empty((quarters * stride, channels), np.float32)
-        _fill_cells(totals, 0.0, width, cells)
-        # Running totals by quarter of a span: of the values, their squares, and their products one span apart.
-        sums, squares, products = np.zeros((quarters + 1, channels)), np.zeros(quarters + 1), np.zeros(quarters + 1)
-        for quarter in range(quarters):
-            square = product = 0.0
-            later = phases if quarter < quarters - 4 else 0
-            for channel in range(channels):
-                total = 0.0
-                for at in range(np.uintp(quarter * stride), np.uintp((quarter + 1) * stride)):
-                    value = float(cells[at, channel])
-                    total += value
-                    square += value * value
-                    product += value * cells[at + np.uintp(later), channel]
-                sums[quarter + 1, channel] = sums[quarter, channel] + total
-            squares[quarter + 1] = squares[quarter] + square
-            products[quarter + 1] = products[quarter] + product
-        for first in range(quarters - 7):
-            middle, end = first + 4, first + 8
-            power = squares[end] - squares[first]
-            dot = products[middle] - products[first]
-            for channel in range(channels):
-                mean = (sums[end, channel] - sums[first, channel]) / (2 * phases)
-                power -= 2 * phases * mean * mean
-                dot -= phases * mean * mean
-            if power > 2 * phases * least_size**2 and 2 * dot > floor * power:
-                found[count, START], found[count, LENGTH] = first * stride * width, length
-                found[count, SCORE] = 2 * dot / power
-                count += 1
-    return found[np.argsort(found[:count, START], kind="mergesort")]
-
-
-@njit(_NEW_TABLE(given(types.float64, 3)), nogil=True, cache=True)
+@njit(_NEW_TABLE(_PIECES), nogil=True, cache=True)
 def median_piece(pieces: Array) -> Array:
     """Return the median over the first axis. For so few pieces, an insertion sort is far faster than NumPy."""
     count, phases, channels = pieces.shape
@@ -234,23 +296,26 @@ def median_piece(pieces: Array) -> Array:
     return median
 
 
-@njit(types.UniTuple(types.float64[::1], 3)(given(types.float64, 3)), nogil=True, cache=True, fastmath=True)
+@njit(types.UniTuple(types.float64[::1], 3)(_PIECES), nogil=True, cache=True, fastmath=True)
 def agreement(pieces: Array) -> tuple[Array, Array, Array]:
     """Compare each of two or more pieces with the mean of the others, all less their own means.
 
     Returns their correlations; the variance of each that the others explain; and the variance of the others' mean.
     """
     count, phases, channels = pieces.shape
-    centred, total = pieces.copy(), np.zeros((phases, channels))
-    for piece in centred:
-        piece -= piece.sum(axis=0) / phases
-        total += piece
+    centred, total = np.empty(pieces.shape), np.zeros((phases, channels))
+    for number in range(count):
+        means = _column_means(pieces[number])
+        for phase in range(phases):
+            for channel in range(channels):
+                centred[number, phase, channel] = pieces[number, phase, channel] - means[channel]
+                total[phase, channel] += centred[number, phase, channel]
     correlations, explained, variances = np.empty(count), np.empty(count), np.empty(count)
-    for number, piece in enumerate(centred):
+    for number in range(count):
         dot = own_power = other_power = 0.0
         for phase in range(phases):
             for channel in range(channels):
-                own = piece[phase, channel]
+                own = centred[number, phase, channel]
                 other = (total[phase, channel] - own) / (count - 1)
                 dot += own * other
                 own_power += own * own
@@ -260,15 +325,17 @@ def agreement(pieces: Array) -> tuple[Array, Array, Array]:
     return correlations, explained, variances
 
 
-@njit(types.float64(_TABLE), nogil=True, cache=True, fastmath=True)
-def variance(rows: Array) -> float:
-    """Return the sum of the channels' variances."""
-    return sum([rows[:, channel].var() for channel in range(rows.shape[1])])
-
-
-@njit(types.float64[::1](_TABLE, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
-def gains(matches: Array, period: float, floor: float, stretch_weight: float) -> Array:
-    """Return what each match adds to a set. It grows with the match's length."""
-    log_stretches = np.log(matches[:, LENGTH] / period)
-    margins = matches[:, SCORE] - floor - stretch_weight * log_stretches**2
-    return margins * np.exp(_LENGTH_POWER * log_stretches)
+@njit(types.intp(given(types.float32, 2), given(types.intp, 1), given(types.intp, 1)), nogil=True, cache=True)
+def closest_lag(samples: Array, rows: Array, lags: Array) -> int:
+    """Return the lag at which the samples are most like they are at some rows, or 0 if there are no lags."""
+    closest, least = 0, np.inf
+    for lag in lags:
+        total = 0.0
+        for row in rows:
+            for channel in range(samples.shape[1]):
+                total += (samples[row, channel] - samples[row + lag, channel]) ** 2
+            if total >= least:
+                break
+        if total < least:
+            closest, least = lag, total
+    return closest

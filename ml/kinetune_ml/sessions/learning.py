@@ -28,11 +28,10 @@ _PERIODS_S = (0.8, 1.8)
 _SHARES_OF_BEST = (0.92, 0.66)
 #: With `n` repetitions, noise correlates with itself by about this over sqrt(n - 1).
 _CHANCE_CORRELATION = 0.25
-#: Repetitions of these sizes, in g, must correlate by this much more. Someone who keeps still sways and breathes.
-_SIZES = (0.015, 0.08)
-_LEAST_CORRELATIONS = (0.65, 0.45)
-#: Two repetitions must hold this share of all the movement that there is, and more of them a little less.
-_CHANCE_COVER = 0.55
+#: Repetitions of these sizes, in g, need this much merit. Someone who keeps still sways and breathes, so faint ones
+#: need more, and those under the first size are never enough.
+_SIZES = (0.01, 0.1, 0.3)
+_LEAST_MERITS = (0.58, 0.5, 0.36)
 
 
 def count_repetitions(signal: Signal, layout: Layout) -> int | None:
@@ -73,13 +72,9 @@ def is_convincing(movement: Movement, run: Run) -> bool:
     spread_totals = running_totals(movement.spread)
     starts = run.matches[:, START]
     edges = np.interp([starts, starts + run.matches[:, LENGTH]], np.arange(len(spread_totals)), spread_totals)
-    size, by_chance = np.sqrt(np.median(variances)), 1 / np.sqrt(len(run) - 1)
-    least_correlation = np.interp(size, _SIZES, _LEAST_CORRELATIONS) + _CHANCE_CORRELATION * by_chance
-    return bool(
-        size >= _SIZES[0]
-        and np.median(correlations) >= least_correlation
-        and (edges[1] - edges[0]).sum() >= _CHANCE_COVER * np.sqrt(by_chance) * spread_totals[-1]
-    )
+    cover = min(1, (edges[1] - edges[0]).sum() / (spread_totals[-1] + 1e-9))
+    merit = (np.median(correlations) - _CHANCE_CORRELATION / np.sqrt(len(run) - 1)) * np.sqrt(cover)
+    return bool(merit >= np.interp(np.sqrt(np.median(variances)), _SIZES, _LEAST_MERITS, left=np.inf))
 
 
 def _likely_periods(series: Array, rate_hz: float) -> list[float]:

@@ -10,7 +10,6 @@ from kinetune_ml.exercises import Kind
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.population import Recording
 from kinetune_ml.sessions.examples import Demonstration, Example, examples_of
-from kinetune_ml.sessions.likeness import Parts
 from kinetune_ml.sessions.verification import fitted_weights, shape_comparison
 
 #: The verifier's log odds that two recordings show one exercise: above which they do, and above which they are close.
@@ -72,10 +71,9 @@ def _reading(own: Demonstration | None, kind: Kind) -> Reading:
 
 def _likenesses(personal: PersonalModel, examples: dict[int, Example]) -> Likenesses:
     sensor, weights = personal.repertoire.sensor, fitted_weights()
-    parts = {each: Parts.of(each.profile.cycle, sensor) for each in examples.values() if each.profile.cycle}
 
     def log_odds(own: Example, other: Example) -> float:
-        return shape_comparison(own.profile, parts.get(own), other, parts.get(other), sensor).log_odds(weights)
+        return shape_comparison(own.profile, other, sensor).log_odds(weights)
 
     likenesses = {}
     for (first, own), (second, other) in combinations(examples.items(), 2):

@@ -25,6 +25,8 @@ _FRAME_SIDE = 6
 _SHORTEST_S = 1.5
 #: A spread under this over a second, in g, is rest.
 REST = 0.025
+#: Sizes are in g. This much is added before a log is taken, since less is the sensor's noise.
+NOISE = 0.003
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,24 @@
-"""A set in brief: its typical repetition, its posture and texture, and what the window classifier made of it."""
+"""A set in brief: its typical repetition, its posture and its texture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numba import njit, types
+from scipy.ndimage import uniform_filter1d
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
 from kinetune_ml.sessions import kernel
+from kinetune_ml.sessions.holds import Stillness
 from kinetune_ml.sessions.kernel import LENGTH
-from kinetune_ml.sessions.movement import Movement
+from kinetune_ml.sessions.likeness import Parts, tilt_of
+from kinetune_ml.sessions.movement import NOISE, Movement
 from kinetune_ml.sessions.repetitions import Run
 from kinetune_ml.warping.kernel import best_path
 
 #: Texture is the movement in three bands, which running means over these times separate.
 _FINE_S = 0.12
 _COARSE_S = 0.52
-#: Sizes are in g. This much is added before a log is taken, since less is the sensor's noise.
-NOISE = 0.003
-#: A longer set is judged by this many of its repetitions.
-_MAX_PIECES = 40
 _DBA_BAND = 3
-_DBA_ROUNDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +26,8 @@ class Cycle:
     """A set's typical repetition (phases, channels), and how closely the others keep to it."""
 
     template: Array
+    #: The template's axes, with each accelerometer's scaled to length 1.
+    tilt: Array
     period_s: float
     repetitions: int
     #: The median correlation of a repetition with the others.
@@ -38,19 +37,27 @@ class Cycle:
 
     @classmethod
     def of(cls, movement: Movement, run: Run) -> "Cycle":
-        pieces = run.pieces(movement)[:: 1 + len(run) // _MAX_PIECES].copy()
+        pieces = run.sample(movement)
         correlations = np.sort(kernel.agreement(pieces)[0])
-        template = _barycentre(pieces.astype(np.float32), kernel.median_piece(pieces).astype(np.float32))
-        jitter = np.log(run.matches[:, LENGTH]).std()
-        consistency = correlations[len(correlations) // 2]
-        return cls(template, float(run.period / movement.rate_hz), len(run), float(consistency), float(jitter))
+        template = _barycentre(pieces, kernel.median_piece(pieces))
+        return cls(
+            template=template,
+            tilt=tilt_of(template, movement.sensor),
+            period_s=float(run.period / movement.rate_hz),
+            repetitions=len(run),
+            consistency=float(correlations[len(correlations) // 2]),
+            jitter=float(np.log(run.matches[:, LENGTH]).std()),
+        )
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts.of(self.template, self.tilt, self.period_s)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Any stretch of a movement. Only one that repeats has a `cycle`."""
+    """Any stretch of a movement. Only one that repeats has a `cycle`, and only a still one a `hold`."""
 
-    duration_s: float
     #: The series' mean.
     posture: Array
     #: The log of the movement in each band, of the axes and then of the magnitudes.
@@ -60,64 +67,51 @@ class Profile:
     #: The median of `Movement.spread`.
     spread: float
     cycle: Cycle | None
+    hold: Stillness | None
 
     @classmethod
-    def of(cls, movement: Movement, start_s: float, end_s: float, run: Run | None = None) -> "Profile":
+    def of(
+        cls, movement: Movement, start_s: float, end_s: float, run: Run | None = None, hold: Stillness | None = None
+    ) -> "Profile":
         rows = movement.rows(start_s, end_s)
         series, spread = movement.series[rows], np.sort(movement.spread[rows])
-        fine, coarse = (
-            max(least, round(each * movement.rate_hz / 2)) for least, each in ((1, _FINE_S), (2, _COARSE_S))
+        posture = (movement.totals[rows.stop] - movement.totals[rows.start]) / len(series)
+        centred = series - posture
+        return cls(
+            posture=posture,
+            texture=_texture(centred, movement.axes, movement.rate_hz),
+            directions=_directions(centred[:, : movement.axes]),
+            spread=float(spread[len(spread) // 2]),
+            cycle=Cycle.of(movement, run) if run else None,
+            hold=hold,
         )
-        posture, texture, directions = _summary(series, movement.axes, fine - (fine > 1), coarse)
-        cycle = Cycle.of(movement, run) if run else None
-        return cls(end_s - start_s, posture, texture, directions, float(spread[len(spread) // 2]), cycle)
 
 
-@njit(types.float64[:, ::1](given(types.float32, 3), given(types.float32, 2)), nogil=True, cache=True)
 def _barycentre(pieces: Array, start: Array) -> Array:
-    """Average the pieces by DBA (Petitjean and others, 2011), within a narrow band.
+    """Average the pieces by one round of DBA (Petitjean and others, 2011), within a narrow band.
 
-    tslearn's DBA, which the `dtw` method uses, takes 30 ms: longer than the rest of a whole workout's analysis.
+    tslearn's DBA, which the `dtw` method uses, takes seconds to import and 30 ms to run: too long for an analysis.
     """
-    average = start.copy()
-    for _ in range(_DBA_ROUNDS):
-        totals, counts = np.zeros(start.shape), np.zeros((len(start), 1))
-        for number in range(len(pieces)):
-            piece = pieces[number]
-            for own_phase, phase in best_path(piece, average, _DBA_BAND):
-                for channel in range(start.shape[1]):
-                    totals[phase, channel] += piece[own_phase, channel]
-                counts[phase, 0] += 1
-        average[:] = totals / counts
-    return average.astype(np.float64)
+    pieces, start = pieces.astype(np.float32), start.astype(np.float32)
+    paths = [best_path(piece, start, _DBA_BAND) for piece in pieces]
+    values = np.concatenate([piece[path[:, 0]] for piece, path in zip(pieces, paths, strict=True)])
+    members = np.concatenate(paths)[:, 1] == np.arange(len(start))[:, None]
+    return members / members.sum(axis=1, keepdims=True) @ values
 
 
-@njit(nogil=True, cache=True, fastmath=True)
-def _running_means(series: Array, reach: int) -> Array:
-    means = np.empty(series.shape)
-    for channel in range(series.shape[1]):
-        totals = np.append(0.0, series[:, channel].cumsum())
-        for row in range(len(series)):
-            first, end = max(row - reach, 0), min(row + reach + 1, len(series))
-            means[row, channel] = (totals[end] - totals[first]) / (end - first)
-    return means
+def _texture(centred: Array, axes: int, rate_hz: float) -> Array:
+    # Running means are centred, so their sizes are odd.
+    fine_size = max(3, round(_FINE_S * rate_hz) | 1)
+    fine = uniform_filter1d(centred, fine_size, axis=0)
+    coarse = uniform_filter1d(centred, max(fine_size + 2, round(_COARSE_S * rate_hz) | 1), axis=0)
+    powers = np.square([centred - fine, fine - coarse, coarse])
+    by_channel = np.full(len(centred), 1 / len(centred)) @ powers
+    # Beside the mean, the median tells a steady tremor from a few jolts.
+    tremor = np.sort(powers[0, :, :axes] @ np.ones(axes))[len(centred) // 2]
+    sizes = np.sqrt([*by_channel[:, :axes].sum(axis=1), *by_channel[:, axes:].sum(axis=1), tremor])
+    return np.log(sizes + NOISE)
 
 
-@njit((given(types.float64, 2), types.intp, types.intp, types.intp), nogil=True, cache=True, fastmath=True)
-def _summary(series: Array, axes: int, fine_reach: int, coarse_reach: int) -> tuple[Array, Array, Array]:
-    """Return a profile's posture, texture and directions."""
-    posture = series.sum(axis=0) / len(series)
-    centred = series - posture
-    fine, coarse = _running_means(centred, fine_reach), _running_means(centred, coarse_reach)
-    sizes = np.empty(7)
-    for number, band in enumerate((centred - fine, fine - coarse, coarse)):
-        powers = band * band
-        sizes[number] = np.sqrt(powers[:, :axes].sum() / len(series))
-        sizes[3 + number] = np.sqrt(powers[:, axes:].sum() / len(series))
-        if number == 0:
-            # Beside the mean, the median tells a steady tremor from a few jolts.
-            sizes[6] = np.sqrt(np.median(powers[:, :axes].sum(axis=1)))
-    moving = np.ascontiguousarray(centred[:, :axes])
-    variances, vectors = np.linalg.eigh(moving.T @ moving / len(series))
-    directions = (vectors * np.log(np.sqrt(np.abs(variances)) + NOISE)) @ vectors.T
-    return posture, np.log(sizes + NOISE), directions
+def _directions(centred: Array) -> Array:
+    variances, vectors = np.linalg.eigh(centred.T @ centred / len(centred))
+    return (vectors * np.log(np.sqrt(np.abs(variances)) + NOISE)) @ vectors.T

@@ -23,6 +23,10 @@ _COARSE_PHASES = 12
 _SHORTEST_ROWS = 2.5
 #: A template with this variance, in g^2, is allowed twice the change of posture that a faint one is.
 _VIGOROUS = 0.3
+#: A match's gain grows as this power of its length. Just under 1, so that two repetitions beat one match of both.
+_LENGTH_POWER = 0.85
+#: A longer set is judged by this many of its repetitions.
+_MAX_PIECES = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,10 @@ class Run:
         """Return the repetitions, each stretched to one length: (repetitions, phases, channels)."""
         return kernel.cut(movement.totals, self.matches, phases)
 
+    def sample(self, movement: Movement) -> Array:
+        """Return its `pieces`, or some spread over a long set."""
+        return kernel.cut(movement.totals, self.matches[:: 1 + len(self) // _MAX_PIECES].copy(), PHASES)
+
     def is_part_of(self, other: "Run") -> bool:
         """Whether it lies mostly within the other, at about the same tempo."""
         shared = min(self.end, other.end) - max(self.start, other.start)
@@ -77,33 +85,42 @@ class Search:
     floor: float
     entry_cost: float
     max_pause_cost: float
+    #: A repetition is tried as beginning at this many places in the template.
+    beginnings: int = 1
 
     def runs(
         self, movement: Movement, rows: slice, template: Array, period: float, pause_costs: Array, max_pause_s: float
     ) -> list[Run]:
         """Find the template in some rows. `pause_costs` is a running total over those rows."""
         lengths = period * self.stretches
-        posture_weight = self.posture_weight / (1 + kernel.variance(template) / _VIGOROUS)
-        matches = kernel.match(
+        tables, counts = kernel.match(
             movement.totals[rows.start : rows.stop + 1],
             template,
+            self.beginnings,
             lengths[lengths >= _SHORTEST_ROWS],
             self.size_weight,
-            posture_weight,
+            self.posture_weight / (1 + kernel.variance(template) / _VIGOROUS),
             self.floor,
         )
-        gains = kernel.gains(matches, period, self.floor, self.stretch_weight)
-        limits = self.max_pause_cost, max_pause_s * movement.rate_hz, self.entry_cost
-        return _runs(matches, gains, kernel.chain(matches, gains, pause_costs, *limits), rows.start)
+        runs, max_pause = [], max_pause_s * movement.rate_hz
+        for table, count in zip(tables, counts.tolist(), strict=True):
+            matches = table[:count]
+            stretches = matches[:, LENGTH] / period
+            margins = matches[:, SCORE] - self.floor - self.stretch_weight * np.log(stretches) ** 2
+            gains = margins * stretches**_LENGTH_POWER
+            runs += _chained(matches, gains, rows.start, pause_costs, self.max_pause_cost, max_pause, self.entry_cost)
+        return runs
 
 
-def _runs(matches: Array, gains: Array, chosen: Array, first_row: int) -> list[Run]:
-    if not len(chosen):
-        return []
-    matches, gains = matches[chosen[:, 0]], gains[chosen[:, 0]]
+def _chained(matches: Array, gains: Array, first_row: int, pause_costs: Array, *limits: float) -> list[Run]:
+    """Return the runs that `kernel.chain` chooses, with its `limits`. The matches' starts count from `first_row`."""
+    order = matches[:, START].argsort(kind="stable")
+    order = order[gains[order] > 0]
+    chosen, is_first = kernel.chain(matches[order], gains[order], pause_costs, *limits)[::-1].T
+    matches, own_gains = matches[order[chosen]], gains[order[chosen]].tolist()
     matches[:, START] += first_row
-    edges = np.searchsorted(chosen[:, 1], np.arange(chosen[-1, 1] + 2)).tolist()
-    return [Run(matches[first:end], sum(gains[first:end].tolist())) for first, end in pairwise(edges)]
+    edges = [*is_first.nonzero()[0].tolist(), len(matches)]
+    return [Run(matches[first:end], sum(own_gains[first:end])) for first, end in pairwise(edges)]
 
 
 def even_pause_costs(rows: slice, period: float) -> Array:
@@ -142,9 +159,8 @@ def runs_like_themselves(movement: Movement) -> list[Run]:
     spans_s = spans[:, LENGTH] / rate_hz
     margins = spans[:, SCORE] - _LEAST_CORRELATION - _LONGER_PERIOD_COST * np.log2(spans_s / _PERIODS_S[0])
     gains = margins * spans_s / 2
-    chosen = kernel.chain(spans, gains, np.arange(rows + 1) * (0.2 / rate_hz), np.inf, 2 * rate_hz, 0.25)
     runs = []
-    for rough in _runs(spans, gains, chosen, 0):
+    for rough in _chained(spans, gains, 0, np.arange(rows + 1) * (0.2 / rate_hz), np.inf, 2 * rate_hz, 0.25):
         if len(rough) > 2 and rough.gain > _LEAST_GUESS_GAIN:
             # These spans begin at any phase, so the best of them is matched to put the others in step.
             best = Run(rough.matches[[rough.matches[:, SCORE].argmax()]])
@@ -185,22 +201,21 @@ def counted(movement: Movement, run: Run, *, is_one_set: bool = False) -> Run:
 def _found_again(movement: Movement, run: Run, beginnings: int, is_one_set: bool) -> Run:
     if len(run) < 2:
         return run
-    pieces, period = run.pieces(movement), run.period
+    pieces, period = run.sample(movement), run.period
     template = kernel.median_piece(pieces)
     reach = np.inf if is_one_set else max(4 * period, LONGEST_PAUSE_S * movement.rate_hz + 2 * period)
     rows = slice(int(max(0, run.start - reach)), int(min(len(movement.series), run.end + reach)))
     restlessness = np.minimum(movement.spread[rows] ** 2 / (0.1 * kernel.variance(template) + 1e-9), 1)
     pause_costs = running_totals((_STILL_PAUSE_SHARE + restlessness) * (_PAUSE_COST / period))
-    floor = max(_LEAST_SCORE, _SHARE_OF_MEDIAN * np.sort(kernel.agreement(pieces)[0])[len(run) // 2])
-    search = Search(_OWN_STRETCHES, 0.3, 2, 0.3, floor, entry_cost=0.6, max_pause_cost=_MAX_PAUSE_COST)
+    floor = max(_LEAST_SCORE, _SHARE_OF_MEDIAN * np.sort(kernel.agreement(pieces)[0])[len(pieces) // 2])
+    search = Search(
+        _OWN_STRETCHES, 0.3, 2, 0.3, floor, entry_cost=0.6, max_pause_cost=_MAX_PAUSE_COST, beginnings=beginnings
+    )
     max_pause_s = movement.duration_s if is_one_set else LONGEST_PAUSE_S
 
     def merit(found: Run) -> float:
-        pauses = np.diff(found.matches[:, START]) - found.matches[:-1, LENGTH]
-        return found.gain - np.clip(pauses * (_PAUSE_COST / period), 0, _MAX_PAUSE_COST).sum() / 2
+        pauses = (later[START] - own[START] - own[LENGTH] for own, later in pairwise(found.matches.tolist()))
+        return found.gain - sum(min(pause * _PAUSE_COST / period, _MAX_PAUSE_COST) for pause in pauses if pause > 0) / 2
 
-    found = []
-    for first in range(0, PHASES, PHASES // beginnings):
-        turned = np.concatenate([template[first:], template[:first]])
-        found += search.runs(movement, rows, turned, period, pause_costs, max_pause_s)
+    found = search.runs(movement, rows, template, period, pause_costs, max_pause_s)
     return max((each for each in found if each.start < run.end and each.end > run.start), key=merit, default=run)

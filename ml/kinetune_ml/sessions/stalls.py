@@ -1,12 +1,11 @@
 """Filling in the short stalls of a radio link or a busy phone, so that a set can be followed across them."""
 
 import numpy as np
-from numba import njit, types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
 from kinetune_ml.layout import Sensor
 from kinetune_ml.resampling import LONGEST_STALL_S, gaps_in, longest_step_s
+from kinetune_ml.sessions import kernel
 from kinetune_ml.signals import Signal
 
 #: A patch is looked for up to this far away, by its likeness to this much signal on each side of the stall.
@@ -47,44 +46,19 @@ def is_stalled(stalls: Array, times_s: Array) -> Array:
 
 def with_stalls_patched(samples: Array, is_measured: Array, rate_hz: float) -> Array:
     """Replace each stall with the nearby stretch whose surroundings are most like its own: a repetition away."""
-    edges = np.flatnonzero(np.diff(is_measured, prepend=True, append=True)).reshape(-1, 2)
     reach, context, step = (max(1, round(seconds * rate_hz)) for seconds in (_REACH_S, _CONTEXT_S, _STEP_S))
-    return _patched(np.ascontiguousarray(samples, np.float32), is_measured, edges, reach, context, step)
-
-
-@njit(nogil=True, cache=True, fastmath=True)
-def _mean_square_difference(samples: Array, rows: Array, lag: int) -> float:
-    total = 0.0
-    for row in rows:
-        for channel in range(samples.shape[1]):
-            total += (samples[row, channel] - samples[row + lag, channel]) ** 2
-    return total / len(rows)
-
-
-@njit(
-    types.float32[:, ::1](given(types.float32, 2), given(types.bool_, 1), given(types.intp, 2), *[types.intp] * 3),
-    nogil=True,
-    cache=True,
-)
-def _patched(samples: Array, is_measured: Array, stalls: Array, reach: int, context: int, step: int) -> Array:
-    patched = samples.copy()
-    missing_before = np.append(0, np.cumsum(~is_measured))
-    for first, end in stalls:
+    samples = np.ascontiguousarray(samples, np.float32)
+    patched, missing_before = samples.copy(), np.append(0, np.cumsum(~is_measured))
+    for first, end in np.flatnonzero(np.diff(is_measured, prepend=True, append=True)).reshape(-1, 2).tolist():
         if first == 0 or end == len(samples):
             continue
         before = np.arange(first - 1, max(first - 1 - context, -1), -step)
         after = np.arange(end, min(end + context, len(samples)), step)
-        around = np.append(before, after)
-        best_lag, least = 0, np.inf
-        for lag in range(max(-reach, -before[-1]), min(reach, len(samples) - after[-1]), step):
-            if missing_before[end + lag] == missing_before[first + lag]:
-                difference = _mean_square_difference(samples, around, lag)
-                if difference < least:
-                    best_lag, least = lag, difference
+        lags = np.arange(max(-reach, -before[-1]), min(reach, len(samples) - after[-1]), step)
+        is_whole = missing_before[end + lags] == missing_before[first + lags]
+        lag = kernel.closest_lag(samples, np.concatenate([before, after]), lags[is_whole])
         # The patch is tilted to meet the signal at both its ends.
-        offset_before = samples[first - 1] - samples[first - 1 + best_lag]
-        offset_after = samples[end] - samples[end + best_lag]
-        for row in range(first, end):
-            share = np.float32((row - first + 1) / (end - first + 1))
-            patched[row] = samples[row + best_lag] + offset_before + share * (offset_after - offset_before)
+        offset_before, offset_after = samples[first - 1] - samples[first - 1 + lag], samples[end] - samples[end + lag]
+        shares = np.arange(1, end - first + 1)[:, None] / (end - first + 1)
+        patched[first:end] = samples[first + lag : end + lag] + offset_before + shares * (offset_after - offset_before)
     return patched

@@ -1,7 +1,8 @@
 """Verifying a candidate as a whole: the calibrated chance that it is each of a person's exercises.
 
-Small logistic models weigh the evidence. There is one for exercises that repeat and one for the others, for each
-kind of sensor and each set of rivals that may be at hand. `benchmarks/fit_verifier.py` fits `verifier.json`.
+Small logistic models weigh the evidence. There is one for each kind of sensor, kind of exercise, and set of rivals
+that may be at hand: `alone` with none, `rivals` with the person's other exercises, and `population` with the
+population's too. `benchmarks/fit_verifier.py` fits `verifier.json`.
 """
 
 import json
@@ -16,7 +17,6 @@ from kinetune_ml.sessions import evidence
 from kinetune_ml.sessions.candidates import Candidate
 from kinetune_ml.sessions.evidence import Evidence
 from kinetune_ml.sessions.examples import Example
-from kinetune_ml.sessions.likeness import Parts
 from kinetune_ml.sessions.profiles import Profile
 from kinetune_ml.sessions.window_scores import WindowScores, window_scores
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from kinetune_ml.methods.personal_model import PersonalModel
 
 WEIGHTS_FILE = Path(__file__).with_name("verifier.json")
-#: From the least evidence to the most: none but the example; the person's other exercises; the population's too.
-RIVALS = ("alone", "rivals", "population")
 #: A candidate whose log odds are under this on its shape alone is not worth the window classifier's time.
 _HOPELESS = -9
 #: The classifier agreed with a clinician if it gave their exercise this lead.
@@ -53,30 +51,22 @@ class Comparison:
         return own["intercept"] + sum([own.get(name, 0) * value for name, value in self.evidence.items()])
 
 
-def shape_comparison(
-    profile: Profile, parts: Parts | None, example: Example, own: Parts | None, sensor: Sensor
-) -> Comparison:
-    """Compare a profile with an example's, with no help from the window classifier. `own` are the example's parts."""
-    found = evidence.of_profiles(profile, example.profile)
-    if parts and own:
-        found |= evidence.of_cycles(profile, example.profile, parts, own, sensor)
-        return Comparison(example, f"{sensor.kind}, repeated", "alone", found)
-    return Comparison(
-        example, f"{sensor.kind}, timed", "alone", found | evidence.of_stillness(profile, example.profile)
-    )
+def shape_comparison(profile: Profile, example: Example, sensor: Sensor) -> Comparison:
+    """Compare a profile with an example of the same kind, with no help from the window classifier."""
+    if example.kind == "repeated":
+        found = evidence.of_repeated_sets(profile, example.profile, sensor)
+    else:
+        found = evidence.of_timed_sets(profile, example.profile)
+    return Comparison(example, f"{sensor.kind}, {example.kind}", "alone", found)
 
 
 def compared(
     personal: "PersonalModel", candidates: list[Candidate], weights: Weights | None
 ) -> Iterator[tuple[Candidate, list[Comparison]]]:
     """Compare each candidate with its examples. Given `weights`, those that are hopeless by shape are dropped."""
-    repertoire, hopeful = personal.repertoire, {}
+    sensor, hopeful = personal.repertoire.sensor, {}
     for candidate in candidates:
-        parts = candidate.parts if candidate.run else None
-        own = [
-            shape_comparison(candidate.profile, parts, example, repertoire.parts.get(example), repertoire.sensor)
-            for example in candidate.examples
-        ]
+        own = [shape_comparison(candidate.profile, example, sensor) for example in candidate.examples]
         if weights is None or any(each.example.activity and each.log_odds(weights) > _HOPELESS for each in own):
             hopeful[candidate] = own
     scores = window_scores(personal, [(each.movement, each.start_s, each.end_s) for each in hopeful])
@@ -98,14 +88,14 @@ def _with_rivals(
     def distance(each: Comparison) -> float:
         return each.evidence.get("template", each.evidence["posture"])
 
-    rival_distances = [distance(each) for each in others if each.example.activity not in (example.activity, None)]
-    found = comparison.evidence | evidence.of_novelty(scores, example.scores, index)
-    found |= evidence.of_rivals(scores, index, distance(comparison), min(rival_distances, default=float("inf")))
+    rivals = [each for each in others if each.example.activity not in (example.activity, None)]
+    nearer_a_rival = distance(comparison) - min(map(distance, rivals), default=distance(comparison))
+    found = comparison.evidence | evidence.of_rivals(scores, example.scores, index, nearer_a_rival)
     if len(scores.population) and personal.repertoire.sensor.kind == "motion":
         positions = personal.positions
         found |= evidence.of_population(scores, example.scores, positions[index], positions)
         return Comparison(example, comparison.family, "population", found)
-    return Comparison(example, comparison.family, "rivals" if has_own_rivals else "alone", found)
+    return Comparison(example, comparison.family, "rivals", found) if has_own_rivals else comparison
 
 
 def best_match(comparisons: list[Comparison], weights: Weights) -> tuple[Comparison, float] | None:
