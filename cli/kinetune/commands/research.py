@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,11 +20,19 @@ def evaluate(
     method: Annotated[
         list[str] | None, typer.Option(help="Such as maml, or maml:tasks=pooled,epochs=50. Repeatable.")
     ] = None,
-    protocol: Annotated[str, typer.Option(help="paper, enrolment, reworn or population; or a list.")] = "enrolment",
+    protocol: Annotated[
+        str,
+        typer.Option(
+            help="For windows: paper, enrolment, reworn or population; or a list. For sets: workouts or programme."
+        ),
+    ] = "enrolment",
     shots: Annotated[str, typer.Option(help="Ks, the support windows of each activity; or a list: 1,3,5.")] = "5",
     queries: Annotated[str, typer.Option(help="Kq, the queries of each activity in training; or a list.")] = "",
     folds: Annotated[
         str | None, typer.Option(help="A number, or lopo. By default 5, or the published split under population.")
+    ] = None,
+    exercises: Annotated[
+        int | None, typer.Option(min=1, help="How many are enrolled: 5 in workouts, and 3 in programme.")
     ] = None,
     option: MethodOptions = None,
     gyroscope: Gyroscope = None,
@@ -50,7 +58,25 @@ def evaluate(
     from kinetune_ml.datasets import load_dataset
     from kinetune_ml.evaluation import study
     from kinetune_ml.evaluation.folds import Fold, make_folds
+    from kinetune_ml.evaluation.set_protocols import SET_PROTOCOLS
     from kinetune_ml.methods import DEFAULT_METHODS
+
+    if set(protocols) & set(SET_PROTOCOLS):
+        for_windows = {
+            "--report": report,
+            "--folds": folds,
+            "--queries": kq,
+            "--shots": ks != [5],
+            "--no-gravity": not gravity,
+        }
+        if len(protocols) > 1 or any(for_windows.values()):
+            given = next((name for name, value in for_windows.items() if value), "another protocol")
+            raise typer.BadParameter(f"workouts and programme do not go with {given}.", param_hint="--protocol")
+        reading = {"gyroscope": gyroscope, "rate_hz": rate_hz, "window_s": window_s, "hop_s": hop_s}
+        _evaluate_sets(dataset, path, reading, protocols[0], method, parse_pairs(option), exercises, seed, as_json)
+        return
+    if exercises:
+        raise typer.BadParameter("It is for the protocols workouts and programme.", param_hint="--exercises")
 
     with progress_bars() as bars:
         bar = bars.add_task(f"Reading {dataset}", total=1)
@@ -92,6 +118,44 @@ def evaluate(
         from kinetune_ml.evaluation.report import render_report
 
         report.write_text(render_report(results, dataset), encoding="utf-8")
+
+
+def _evaluate_sets(
+    dataset: str,
+    path: Path | None,
+    reading: dict[str, Any],
+    protocol: str,
+    methods: list[str] | None,
+    options: dict[str, Any],
+    exercises: int | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    from kinetune.progress import progress_bars
+    from kinetune.results_table import print_set_results
+    from kinetune_ml.datasets import load_dataset, load_sessions
+    from kinetune_ml.evaluation.set_study import evaluate_sets
+    from kinetune_ml.evaluation.study import Entrant
+    from kinetune_ml.methods import DEFAULT_METHODS
+
+    if protocol == "workouts" and any(value is not None for value in reading.values()):
+        raise typer.BadParameter("workouts reads a data set's own accelerometer and windows.", param_hint="--protocol")
+    with progress_bars() as bars:
+        bar = bars.add_task(f"Reading {dataset}", total=1)
+        data = load_sessions(dataset, path) if protocol == "workouts" else load_dataset(dataset, path, **reading)
+        names = dict.fromkeys(methods or [DEFAULT_METHODS[data.layout.sensor.kind]])
+        runs = evaluate_sets(
+            data,
+            [Entrant.parse(name, **options) for name in names],
+            exercises=exercises,
+            seed=seed,
+            progress=lambda label, done: bars.update(bar, description=label, completed=done),
+        )
+        bars.update(bar, completed=1)
+    if as_json:
+        typer.echo(json.dumps({"dataset": dataset, "protocol": protocol, "runs": [run.to_json() for run in runs]}))
+    else:
+        print_set_results(runs, f"{dataset}, {protocol}")
 
 
 def _numbers(text: str, option: str) -> list[int]:
