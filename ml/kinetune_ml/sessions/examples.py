@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAX_RECORDINGS = 4
 #: Gait has strides under this long. Each step bounces the sensor by this many g or more, mostly above this frequency.
 _LONGEST_STRIDE_S = 1.5
-_LEAST_BOUNCE = 0.1
+_LEAST_BOUNCE = 0.12
 _STEPS_ABOVE_HZ = 1.35
 #: Only running, with strides under this long, swings an axis by this many g.
 _RUNNING_STRIDE_S = 1.0

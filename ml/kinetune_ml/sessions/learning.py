@@ -26,6 +26,11 @@ _ONE_SET = replace(NEARBY, entry_cost=0.2, max_pause_cost=0.2)
 #: Left and right lunges differ more than the two halves of a quick movement do, so the share falls with the period.
 _PERIODS_S = (0.8, 1.8)
 _SHARES_OF_BEST = (0.92, 0.66)
+#: So many repetitions, each under this long, are halves if neighbours differ this many times as much as alternates.
+_LEAST_HALVES = 8
+_LONGEST_HALF_S = 0.9
+_ALTERNATION = 1.3
+_HALF_PHASES = 6
 #: With `n` repetitions, noise correlates with itself by about this over sqrt(n - 1).
 _CHANCE_CORRELATION = 0.25
 #: Repetitions of these sizes, in g, need this much merit. Someone who keeps still sways and breathes, so faint ones
@@ -54,6 +59,7 @@ def find_repetitions(movement: Movement, period_s: float | None = None) -> Run |
     runs = [run for period in periods if (run := _best_run(movement, rows, period))]
     if not runs:
         return None
+    runs = [run for run in runs if not _is_out_and_back(movement, run)] or runs
     # Each period smooths the signal in its own way, so they are compared at one common resolution.
     step = max(1, max(runs, key=lambda run: _explained(movement, run, PHASES)).period / 16)
     explained = [_explained(movement, run, max(4, round(run.period / step))) for run in runs]
@@ -75,6 +81,16 @@ def is_convincing(movement: Movement, run: Run) -> bool:
     cover = min(1, (edges[1] - edges[0]).sum() / (spread_totals[-1] + 1e-9))
     merit = (np.median(correlations) - _CHANCE_CORRELATION / np.sqrt(len(run) - 1)) * np.sqrt(cover)
     return bool(merit >= np.interp(np.sqrt(np.median(variances)), _SIZES, _LEAST_MERITS, left=np.inf))
+
+
+def _is_out_and_back(movement: Movement, run: Run) -> bool:
+    """Whether a run's quick repetitions are really halves: each is more like the next but one than like the next."""
+    if len(run) < _LEAST_HALVES or run.period > _LONGEST_HALF_S * movement.rate_hz:
+        return False
+    pieces = run.pieces(movement, _HALF_PHASES)
+    one_apart, two_apart = (np.median(np.square(pieces[lag:] - pieces[:-lag]).sum(axis=1), axis=0) for lag in (1, 2))
+    # It is enough that one channel alternates, if that one moves.
+    return bool((one_apart > _ALTERNATION * two_apart + kernel.variance(pieces[0]) / 20).any())
 
 
 def _likely_periods(series: Array, rate_hz: float) -> list[float]:
