@@ -26,7 +26,7 @@ from kinetune_ml.sessions.verification import WEIGHTS_FILE, compared, shape_comp
 
 #: The small data sets are weighted up, or uLift's thousands of candidates would drown what only they show: near
 #: twins (SPAR), fast and shallow repetitions (physio), and daily life (WISDM).
-WEIGHTS = {"spar": 5, "physio": 8, "wisdm": 2, "mex-act": 1.5}
+WEIGHTS = {"spar": 3, "spar's left arm": 3, "physio": 8, "wisdm": 2, "mex-act": 1.5}
 #: In the trials, over half of the sets are of exercises that were not prescribed. At home, fewer are.
 TRUE_WEIGHT = 1.45
 PENALTY = 5

@@ -7,6 +7,7 @@ from zlib import crc32
 import kinetune_ml as ml
 from kinetune_ml.datasets import SessionDataset, load_dataset, load_sessions, physio, ulift
 from kinetune_ml.datasets.session_dataset import MarkedSession
+from kinetune_ml.datasets.spar import read_spar
 from kinetune_ml.evaluation import set_protocols
 from kinetune_ml.evaluation.set_protocols import Trial, programme_of
 
@@ -69,6 +70,11 @@ def _other_physio_unit(folder, unit):
     return set_protocols.workouts(data, trainer("physio", data.layout, False), 8)
 
 
+def _spar_left(is_trained):
+    data = read_spar("left").without_gyroscopes()
+    return set_protocols.programme(data, trainer("spar's left arm", data.layout, is_trained), 3, 30)
+
+
 def _ulift(folder):
     for is_trained in (False, True):
         for first in (0, 5, 10):
@@ -90,6 +96,7 @@ def for_fitting(folder):
         "hapt": lambda: chain(both(workouts, "hapt", 3, 0), both(workouts, "hapt", 3, 3)),
         "physio": partial(both, workouts, "physio", 8),
         "physio's other units": lambda: chain(*(_other_physio_unit(folder, unit) for unit in (1, 3, 4, 5))),
+        "spar's left arm": lambda: chain(_spar_left(False), _spar_left(True)),
         **{name: partial(both, programme, name, 3, 30) for name in ("spar", "mex-act", "mex-acw")},
         **{name: partial(both, programme, name, 3, 16) for name in ("selfback-wrist", "selfback-thigh")},
         **{name: partial(programme, folder, name, False, 3, 30) for name in ("mex-pm", "mex-dc")},
