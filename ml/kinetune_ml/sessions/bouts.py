@@ -20,8 +20,13 @@ if TYPE_CHECKING:
 
 #: A set is credited from the first confidence on, and shown as unsure from the second.
 SURE = 0.5
-POSSIBLE = 0.08
-#: The highest confidence of a set whose shape is right, but that something else speaks against.
+POSSIBLE = 0.07
+#: Sets are prescribed several in a row, so one that begins this soon after a credited set of the same exercise has
+#: its odds multiplied by this.
+_LONGEST_REST_S = 180
+_NEXT_SET_ODDS = 2
+#: The highest confidence of a set whose shape is right, but that something else speaks against. Even as the next of
+#: several sets, it stays unsure.
 _DOUBTFUL = 0.3
 #: A set is doubtful if more than this share of it was lost to stalls.
 _MAX_MISSING_SHARE = 0.4
@@ -78,6 +83,15 @@ class Finding:
         tempo_s = round(float(np.median(lengths_s)), 2) if lengths_s else None
         times = round(self.start_s, 2), round(self.end_s, 2)
         return Bout(self.activity, *times, len(lengths_s) or None, tempo_s, round(self.confidence, 3))
+
+
+def following(last: Bout, later: Finding) -> Finding:
+    """Return the later set, made likelier if it is the next set of the exercise that was just credited."""
+    is_next = last.activity == later.activity and LONGEST_PAUSE_S < later.start_s - last.end_s <= _LONGEST_REST_S
+    if not (is_next and last.confidence >= SURE):
+        return later
+    weight = _NEXT_SET_ODDS * later.confidence
+    return replace(later, confidence=weight / (weight + 1 - later.confidence))
 
 
 def joined(first: Bout, later: Finding) -> Bout | None:

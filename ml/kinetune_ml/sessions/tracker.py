@@ -14,7 +14,7 @@ from kinetune_ml.errors import InputError
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.resampling import longest_step_s
 from kinetune_ml.sessions import holds
-from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, joined
+from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, following, joined
 from kinetune_ml.sessions.movement import REST, Movement, movements_in
 from kinetune_ml.sessions.repetitions import LONGEST_PAUSE_S
 from kinetune_ml.sessions.sample_buffer import SampleBuffer, SessionClock
@@ -144,13 +144,13 @@ class Tracker:
 def _with_sets(sets: list[Bout], findings: list[Finding]) -> list[Bout]:
     sets = list(sets)
     for finding in findings:
-        bout = finding.bout()
-        if sets and (whole := joined(sets[-1], finding)):
+        if not sets:
+            sets.append(finding.bout())
+        elif whole := joined(sets[-1], finding):
             sets[-1] = whole
-        elif sets:
-            sets.append(replace(bout, start_s=max(bout.start_s, sets[-1].end_s)))
         else:
-            sets.append(bout)
+            bout = following(sets[-1], finding).bout()
+            sets.append(replace(bout, start_s=max(bout.start_s, sets[-1].end_s)))
     return sets
 
 
