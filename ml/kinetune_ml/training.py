@@ -70,3 +70,5 @@ def _gather(model: Model[Any], fold: Fold, evidence: Evidence, rng: np.random.Ge
             # Nothing is lost by rejecting a window that the method gets wrong.
             reworn = np.where(turned_logits.argmax(axis=1) == truth, reworn, 0)
         evidence.add(logits, truth, strangeness, reworn)
+        scores = personal.score_as_population(split.support.values)
+        evidence.add_population_scores(split.support.activity, scores, model.activities)

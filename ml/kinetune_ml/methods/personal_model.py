@@ -96,7 +96,11 @@ class PersonalModel:
         model = self.model
         logits, doubt = model._score_and_doubt(self.weights, windows)
         novelty = strangeness_by_activity(self.weights, windows, doubt, model.layout)
-        return logits / model.calibration.temperature, novelty, model._score_as_population(self.weights, windows)
+        return logits / model.calibration.temperature, novelty, self.score_as_population(windows)
+
+    def score_as_population(self, windows: Array) -> Array:
+        """Return checked windows' scores for each of the population's activities, if the method can give any."""
+        return self.model._score_as_population(self.weights, windows)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]

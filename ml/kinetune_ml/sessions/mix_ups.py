@@ -1,7 +1,7 @@
 """The enrolment check: each recording is compared with the person's others, and with the population's exercises."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _CLOSE = 0
 _POPULATION_LEAD = 0.25
 #: An activity is a near twin if the population scores it this near the recording's own.
 _TWIN_MARGIN = 0.3
-_LEAST_TWIN_SCORE = 0.2
+_LEAST_TWIN_SCORE = 0.15
 _MAX_PAIRS = 5
 #: Only so many of the newest recordings are compared, since each is with every other.
 _MAX_COMPARED = 60
@@ -53,7 +53,7 @@ def check(personal: PersonalModel, recordings: Sequence[Recording]) -> Check:
     return Check(
         readings=[_reading(own, kind) for own, kind in zip(demonstrations, kinds, strict=True)],
         doubts=sorted(doubts, key=lambda each: each.recording),
-        hard_to_tell_apart=_close_pairs(examples, likenesses),
+        hard_to_tell_apart=_close_pairs(_representatives(examples, trusted), likenesses),
         near_twins=sorted({twin for each in trusted.values() if (twin := _near_twin(personal, each))}),
         unusable=[name for name in personal.activities if all(own.activity != name for own in usable.values())],
     )
@@ -120,18 +120,27 @@ def _population_lead(personal: PersonalModel, example: Example) -> float:
 
 
 def _near_twin(personal: PersonalModel, example: Example) -> tuple[str, str] | None:
+    """Return the example's activity and one that is not enrolled, if they are alike in everyone or in this person."""
     scores = dict(zip(personal.model.activities, example.scores.population.tolist(), strict=False))
     rivals = [name for name in scores if name not in personal.activities]
     if not rivals or example.activity is None:
         return None
+    if (twin := personal.model.calibration.twins.get(example.activity)) in rivals:
+        return example.activity, str(twin)
     rival = max(rivals, key=scores.__getitem__)
     is_near = scores[rival] > max(_LEAST_TWIN_SCORE, scores.get(example.activity, 0) - _TWIN_MARGIN)
     return (example.activity, rival) if is_near else None
 
 
+def _representatives(examples: dict[int, Example], trusted: dict[int, Example]) -> dict[int, Example]:
+    """Return the recordings that stand for each activity: its trusted ones or, if it has none, all that it has."""
+    vouched_for = {each.activity for each in trusted.values()}
+    return {number: each for number, each in examples.items() if number in trusted or each.activity not in vouched_for}
+
+
 def _close_pairs(examples: dict[int, Example], likenesses: Likenesses) -> list[tuple[str, str]]:
     pairs = []
-    for first, second in sorted(likenesses, key=likenesses.__getitem__, reverse=True):
+    for first, second in sorted(permutations(examples, 2), key=likenesses.__getitem__, reverse=True):
         own, other = str(examples[first].activity), str(examples[second].activity)
         if own < other and likenesses[first, second] > _CLOSE:
             pairs.append((own, other))
