@@ -42,7 +42,7 @@ def at_speed(dataset, person, factor):
 
 def person_figures(model, cold, dataset, own, person, split, rng):
     layout, queries = model.layout, split.queries
-    personal, one_shot = model.personalise(split.support), protocols.enrolment(own, layout, 1, rng)
+    personal, one_shot = model.adapt(split.support), protocols.enrolment(own, layout, 1, rng)
     reworn = protocols.turned(queries, layout.sensor, 30, rng)
     # The further conditions use up to 20 windows of each activity, to save time.
     few = queries.thinned(20)
@@ -55,8 +55,8 @@ def person_figures(model, cold, dataset, own, person, split, rng):
         "Error, 30% faster": error(personal, at_speed(dataset, person, 1.3).thinned(20)),
         "Error, 30% slower": error(personal, at_speed(dataset, person, 0.7).thinned(20)),
         "Error, 50% larger": error(personal, replace(few, values=posture + 1.5 * (few.values - posture))),
-        "Error, K = 1": error(model.personalise(one_shot.support), one_shot.queries),
-        "Error, no population": error(cold.personalise(split.support), queries) if cold else np.nan,
+        "Error, K = 1": error(model.adapt(one_shot.support), one_shot.queries),
+        "Error, no population": error(cold.adapt(split.support), queries) if cold else np.nan,
         "Wrong labels, upside down": fmean(
             said not in (None, true) for said, true in zip(flipped, few.activity, strict=True)
         ),
@@ -76,7 +76,7 @@ def unknown_figures(fold, method, activity):
     for _, split in splits(fold.test, protocols.enrolment, 5, 0):
         queries = split.queries.thinned(20)
         is_unknown.extend(queries.activity == activity)
-        unfamiliarity.extend(model.personalise(without(split.support)).predict_windows(queries.values).unfamiliarity)
+        unfamiliarity.extend(model.adapt(without(split.support)).predict_windows(queries.values).unfamiliarity)
     caught = (np.array(unfamiliarity)[is_unknown] > 0).mean()
     return {"Unknown, AUROC": roc_auc_score(is_unknown, unfamiliarity), "Unknown caught": caught}
 
@@ -116,7 +116,7 @@ def other_arm_error(method):
         for person, split in splits(fold.test, protocols.enrolment, 5, 0):
             again = protocols.enrolment(left.load(person), left.layout, 5, None)
             pairs = (split.support, left.load(person)), (again.support, again.queries)
-            errors.append([error(model.personalise(support), queries) for support, queries in pairs])
+            errors.append([error(model.adapt(support), queries) for support, queries in pairs])
     return np.mean(errors, axis=0)
 
 

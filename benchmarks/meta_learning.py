@@ -55,14 +55,14 @@ def enrolment():
     rivals = {
         "kinetune": lambda: model._personalise(Support(SUPPORT.values, LABELS.numpy(), SUPPORT.activities)),
         "autograd loop": plain,
-        "kinetune, public call": lambda: model.personalise(SUPPORT),
+        "kinetune, public call": lambda: model.adapt(SUPPORT),
     }
     show("MAML enrolment, from windows: 7 activities, K = 5, 10 steps", race(rivals, calls=20))
 
 
 def relation_prediction():
     model = ml.train(POPULATION, "relation", epochs=5, calibrate=False)
-    personal, support_images = model.personalise(SUPPORT), model.images(SUPPORT.values)
+    personal, support_images = model.adapt(SUPPORT), model.images(SUPPORT.values)
 
     @torch.inference_mode()
     def plain():

@@ -39,7 +39,7 @@ def figures(dataset):
     layout, fold, rng = dataset.layout, make_folds(dataset.population(), 5)[0], np.random.default_rng(0)
     model, same, forms = ml.train(fold.train), defaultdict(list), cycle(product(("g", "m/s2"), ("android", "ios")))
     for person, split in splits(fold.test, protocols.enrolment, 5, 0):
-        personal = model.personalise(split.support)
+        personal = model.adapt(split.support)
         for recording in (each for each in dataset.recordings if each.person == person):
             samples, form = ml.cut_windows(recording.signal, layout).samples, next(forms)
             expected = personal.predict(samples).labels
