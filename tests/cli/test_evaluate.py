@@ -9,6 +9,7 @@ from tests.support.deployments import Deployment, environment
 from tests.support.docs import code_blocks
 from tests.support.people import movement
 from tests.support.servers import program
+from tests.support.ulift import save_workout
 
 MARKUP = "<img src=x onerror=alert(1)> $x^$"
 
@@ -35,6 +36,16 @@ def test_a_folder_is_evaluated_as_json_and_as_a_page_that_stands_alone(tmp_path)
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
         assert page.get_by_role("rowheader", name=MARKUP).count() == 2
+
+
+def test_whole_workouts_are_scored_with_and_without_a_population(tmp_path):
+    for person in ("Subject101", "Subject102"):
+        for day in ("0111_0900", "0114_0900"):
+            save_workout(tmp_path, person, day, ("squat", 8), ("row", 10), ("lunge", 12))
+    arguments = "--dataset ulift --path . --protocol workouts --exercises 2 --json"
+    printed = json.loads(Deployment(tmp_path, environment()).kinetune("evaluate", *arguments.split()).stdout)
+    names = "trained", "sets", "right", "other_sets", "credited", "false_per_hour"
+    assert [[run[name] for name in names] for run in printed["runs"]] == [[False, 4, 1, 2, 0, 0], [True, 4, 1, 2, 0, 0]]
 
 
 def test_the_library_example_runs_as_written():

@@ -33,6 +33,13 @@ def test_it_recognises_a_new_person(model):
     np.testing.assert_allclose(personal.predict(SESSION).probabilities.sum(axis=1), 1, atol=1e-5)
 
 
+def test_it_credits_the_sets_of_a_programme_and_no_other(model):
+    personal = model.personalise({name: SUPPORT[name] for name in ("squat", "lunge")})
+    session = np.concatenate([movement(name, 50, seconds=20, take=1) for name in ("lunge", "bridge", "squat")])
+    found = [(bout.activity, bout.repetitions) for bout in ml.analyse(personal, session).bouts]
+    assert found == [("lunge", pytest.approx(17, abs=1)), ("squat", pytest.approx(10, abs=1))]
+
+
 def test_a_seeded_run_repeats(model):
     again = train(model.name)
     assert again.to_bytes() == model.to_bytes()

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from kinetune_ml import InputError
-from kinetune_ml.datasets import DATASETS, load_dataset
+from kinetune_ml.datasets import DATASETS, load_dataset, load_sessions
+from kinetune_ml.datasets.session_dataset import MarkedSet
 from tests.support.people import movement, pressures
+from tests.support.ulift import save_workout
 
 
 def save(path, rows, **options):
@@ -85,6 +87,45 @@ def test_uci_har_gives_back_its_ready_cut_windows(tmp_path):
     own = load_dataset("uci-har", tmp_path, as_published=True).population().load("2")
     np.testing.assert_allclose(own.values, windows, atol=1e-6)
     assert (own.activities, own.recording.tolist()) == (("sitting",), [0, 0, 0, 1, 1, 1])
+
+
+def test_ulift_enrols_on_the_first_workout_and_tests_on_other_days(tmp_path):
+    save_workout(tmp_path, "Subject101", "0111_0900", ("row", 4), ("squat", 8), ("squat", 12))
+    save_workout(tmp_path, "Subject101", "0111_1700", ("squat", 9))
+    save_workout(tmp_path, "Subject101", "0114_0900", ("row", 10))
+    [person] = load_sessions("ulift", tmp_path).people
+    [session] = person.sessions
+    assert {name: round(signal.duration_s) for name, signal in person.enrolment.items()} == {"squat": 16}
+    assert session.sets == [MarkedSet("row", pytest.approx(6), pytest.approx(26, abs=1), 10)]
+    assert np.linalg.norm(session.signal.samples[:100], axis=1).mean() == pytest.approx(1, abs=0.01)
+
+    next(tmp_path.glob("*/*0114*.info")).unlink()
+    with pytest.raises(InputError, match="0114.* not in the published format"):
+        load_sessions("ulift", tmp_path)
+
+
+def test_physio_enrols_on_the_correct_repetitions_alone(tmp_path):
+    samples = movement("row", seconds=240, rate_hz=25)
+    rows = np.column_stack([np.arange(len(samples)), samples * 9.80665, np.zeros((len(samples), 6))])
+    save(tmp_path / "s1/e2/template_times.txt", [[1, 200, 400], [2, 900, 1000]], sep=";", header=True)
+    for name in ("template_session", "test"):
+        save(tmp_path / f"s1/e2/u4/{name}.txt", rows, sep=";", header=True)
+    [person] = load_sessions("physio", tmp_path).people
+    np.testing.assert_allclose(person.enrolment["e2"].samples, samples[:640], atol=1e-6)
+    assert [(each.activity, each.repetitions) for each in person.sessions[0].sets] == [("e2", 10)] * 3
+
+
+def test_wisdm_leaves_out_a_recording_whose_clock_steps_back(tmp_path):
+    samples, times_ns = movement("row", rate_hz=20), 10**13 + np.arange(400) * 50_000_000
+    lines = [
+        f"1600,{code},{time},{x},{y},{z};\n"
+        for code, times in (("G", times_ns), ("A", np.roll(times_ns, 9)))
+        for time, (x, y, z) in zip(times, samples * 9.80665, strict=True)
+    ]
+    (tmp_path / "data_1600_accel_watch.txt").write_text("".join(lines))
+    dataset = load_dataset("wisdm", tmp_path)
+    assert listed(dataset) == [("1600", "brushing teeth")]
+    np.testing.assert_allclose(dataset.recordings[0].signal.samples, samples, atol=1e-6)
 
 
 def test_a_folder_is_read_in_name_order_and_in_g(tmp_path):

@@ -101,3 +101,12 @@ def test_thinning_fills_its_places_from_as_many_recent_recordings_as_it_can(seco
     thinned = windows.thinned(most)
     assert len(set(zip(thinned.recording, thinned.start_s, strict=True))) == len(thinned) == min(most, len(windows))
     assert set(thinned.recording) == set(range(len(seconds))[-most:])
+
+
+def test_samples_that_arrived_in_bursts_are_spaced_out():
+    times = np.arange(2000) / 100
+    samples = np.sin(2 * np.pi * times)[:, None] * [1, 0.5, 0]
+    arrivals = np.ceil((times + 1e-6) / 0.06) * 0.06 + np.arange(2000) % 6 * 1e-4
+    [window] = cut_windows(Signal.of(samples, timestamps=arrivals), Layout(sensor=MotionSensor(rate_hz=50)))[3:4]
+    # A steady delay does no harm. Uneven spacing would show as a rough second difference.
+    assert np.abs(np.diff(window[:, 0], 2)).max() < 1.5 * (2 * np.pi / 50) ** 2

@@ -6,7 +6,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+import kinetune_ml as ml
+
 RATE_HZ = 50
+LAYOUT = ml.Layout(sensor=ml.MotionSensor(rate_hz=RATE_HZ))
+STANDING = np.array([1.0, 0, 0])
+PLANK = np.array([0.1, -1, 0.1])
 
 
 @dataclass
@@ -34,6 +39,22 @@ def other_movement(seconds, rng):
     phase = 2 * np.pi * rng.uniform(0.8, 1.1) * np.arange(count) / RATE_HZ
     steps = sum(np.outer(np.sin(n * phase + rng.uniform(0, 6)), rng.normal(0, 0.15, 3)) for n in (1, 2, 4))
     return posture + steps + rng.normal(0, 0.03, (count, 3))
+
+
+def entered_hold(seconds, rng, start=STANDING):
+    """A plank, with the ways into it from a posture and back."""
+    shares = np.sin(np.linspace(0, np.pi / 2, 2 * RATE_HZ))[:, None] ** 2
+    way_in = unit(start) + shares * (unit(PLANK) - unit(start))
+    way_in /= np.linalg.norm(way_in, axis=1, keepdims=True)
+    held = unit(PLANK) + rng.normal(0, 0.012, (seconds * RATE_HZ, 3))
+    return np.concatenate([rest(4, start, rng), way_in, held, way_in[::-1], rest(4, start, rng)])
+
+
+def walking(seconds, rng):
+    """A stride a second, with a bounce at each step."""
+    phase = 2 * np.pi * np.arange(seconds * RATE_HZ) / RATE_HZ
+    steps = np.column_stack([0.3 * np.sin(2 * phase), 0.25 * np.sin(phase), 0.1 * np.cos(3 * phase)])
+    return STANDING + steps + rng.normal(0, 0.03, steps.shape)
 
 
 def assembled(sets, rng, others=other_movement):
@@ -84,6 +105,15 @@ GYM = {"squat": 3, "lunge": 12, "row": 21}
 
 def shown(activity):
     return made_up_set(GYM[activity], 8, 2, np.random.default_rng(0))
+
+
+def untrained():
+    return ml.train(ml.Population.from_signals({}, LAYOUT))
+
+
+def enrolled(kinds=None, **more):
+    """A first patient, enrolled on the gym's exercises and any more signals."""
+    return untrained().personalise({each: shown(each) for each in GYM} | more, kinds)
 
 
 def workout(*sets, seed=0):

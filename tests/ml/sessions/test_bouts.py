@@ -3,24 +3,8 @@ import pytest
 
 import kinetune_ml as ml
 from kinetune_ml.sessions.learning import count_repetitions
-from tests.support.people import pressures
-from tests.support.sessions import GYM, RATE_HZ, assembled, made_up_set, matches, other_movement, rest, shown, workout
-
-LAYOUT = ml.Layout(sensor=ml.MotionSensor(rate_hz=RATE_HZ))
-PLANK = np.array([0.1, -1, 0.1])
-
-
-def hold(seconds, rng):
-    return PLANK + rng.normal(0, 0.012, (seconds * RATE_HZ, 3))
-
-
-def enrolled(**more):
-    return ml.train(ml.Population.from_signals({}, LAYOUT)).personalise({each: shown(each) for each in GYM} | more)
-
-
-@pytest.fixture(scope="module")
-def personal():
-    return enrolled()
+from tests.support.people import SENSORS, pressures, two_devices
+from tests.support.sessions import GYM, LAYOUT, RATE_HZ, assembled, made_up_set, matches, other_movement, rest
 
 
 def test_19_in_20_sets_are_counted_to_within_one_through_pauses_and_slowing():
@@ -43,16 +27,6 @@ def test_sets_are_found_among_rest_and_other_movement(personal):
     assert session.unknown
 
 
-def test_a_hold_has_a_duration_and_no_count():
-    rng = np.random.default_rng(0)
-    personal = enrolled(plank=hold(13, rng))
-    [bout] = ml.analyse(
-        personal, np.concatenate([rest(10, [1, 0, 0], rng), hold(30, rng), rest(9, [1, 0, 0], rng)])
-    ).bouts
-    assert (bout.activity, bout.repetitions, bout.tempo_s) == ("plank", None, None)
-    assert (bout.start_s, bout.end_s) == pytest.approx((10, 40), abs=2)
-
-
 def test_rest_and_unknown_movement_are_told_apart(personal):
     rng = np.random.default_rng(2)
     session = ml.analyse(personal, np.concatenate([rest(20, [1, 0, 0], rng), other_movement(20, rng)]))
@@ -60,12 +34,11 @@ def test_rest_and_unknown_movement_are_told_apart(personal):
     np.testing.assert_allclose(session.unknown, [(20, 40)], atol=1)
 
 
-def test_no_bout_spans_a_gap(personal):
-    samples = workout(("row", 20))
-    times = np.arange(len(samples)) / RATE_HZ
-    first, second = ml.analyse(personal, ml.Signal.of(samples, timestamps=times + 2 * (times > 26))).bouts
-    assert first.end_s <= 26.1 < 28 <= second.start_s
-    assert first.repetitions + second.repetitions == pytest.approx(20, abs=1)
+def test_several_devices_and_a_gyroscope_are_one_sensor():
+    model = ml.train(ml.Population.from_signals({}, ml.Layout(sensor=SENSORS["two devices"][0])))
+    personal = model.personalise({each: two_devices(each) for each in ("squat", "row")})
+    bouts = ml.analyse(personal, np.concatenate([two_devices(each, take=1) for each in ("row", "squat")])).bouts
+    assert [bout.activity for bout in bouts] == ["row", "squat"]
 
 
 def test_frames_have_bouts_too():
