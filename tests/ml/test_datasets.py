@@ -100,7 +100,7 @@ def test_ulift_enrols_on_the_first_workout_and_tests_on_other_days(tmp_path):
     assert np.linalg.norm(session.signal.samples[:100], axis=1).mean() == pytest.approx(1, abs=0.01)
 
     next(tmp_path.glob("*/*0114*.info")).unlink()
-    with pytest.raises(InputError, match="0114.* not in the published format"):
+    with pytest.raises(InputError, match=r"0114.* not in the published format"):
         load_sessions("ulift", tmp_path)
 
 
