@@ -32,7 +32,7 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
 
     replayed = deployment.kinetune("removals", "replay", deployment.log, KINETUNE_DATABASE_URL=restored)
     assert replayed.stdout.endswith(
-        "People erased: 1. Consents withdrawn: 1.\nRecordings deleted: 1. Tokens revoked: 1.\n"
+        "People erased: 1. Consents withdrawn: 1.\nRecordings deleted: 1. Corrections undone: 0.\nTokens revoked: 1.\n"
     )
     assert f"removal revoked {token['id']}" in deployment.kinetune("removals", "list").stdout
     with api_alone(restored, deployment.token, tmp_path) as http:

@@ -129,4 +129,5 @@ def replay_removals(
     done = replay(database, (line for file in files for line in file))
     typer.echo(f"Removals found in the files: {done['read']}. Database: {database.engine.url.database}.")
     typer.echo(f"People erased: {done['erased']}. Consents withdrawn: {done['unshared']}.")
-    typer.echo(f"Recordings deleted: {done['deleted']}. Tokens revoked: {done['revoked']}.")
+    typer.echo(f"Recordings deleted: {done['deleted']}. Corrections undone: {done['undone']}.")
+    typer.echo(f"Tokens revoked: {done['revoked']}.")
