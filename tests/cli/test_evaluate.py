@@ -52,4 +52,4 @@ def test_the_library_example_runs_as_written():
     done = subprocess.run(
         [sys.executable, "-c", code_blocks("researchers.md", "python")], capture_output=True, text=True
     )
-    assert done.stdout == "['march', 'march', 'march']\n", done.stderr
+    assert done.stdout == "['march', 'march', 'march']\n[('squat', 12)]\n12\n", done.stderr
