@@ -25,7 +25,7 @@ MINUTES = (1, 60, 480)
 def save_signals(folder, file):
     from kinetune_ml.datasets import load_sessions
     from kinetune_ml.evaluation.set_protocols import programme_of
-    from kinetune_ml.resampling import resample
+    from kinetune_ml.signals.resampling import resample
 
     data = load_sessions("ulift", folder)
     person = max(data.people, key=lambda each: len(each.sessions))

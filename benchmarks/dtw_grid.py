@@ -7,8 +7,8 @@ import sys
 from itertools import product
 
 from kinetune_ml.datasets import load_dataset
-from kinetune_ml.evaluation.folds import Fold
 from kinetune_ml.evaluation.study import evaluate
+from kinetune_ml.methods.validation.folds import Fold
 
 STILL = {"sitting", "standing", "lying"}
 GRID = [

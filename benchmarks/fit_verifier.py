@@ -19,9 +19,9 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.set_trials import FOLDS, fold_of, for_fitting
 from kinetune_ml.evaluation.set_scores import sets_at
+from kinetune_ml.repetitions.movement import movements_in
 from kinetune_ml.sessions.bouts import ceiling
 from kinetune_ml.sessions.candidates import candidates_in
-from kinetune_ml.sessions.movement import movements_in
 from kinetune_ml.sessions.verification import WEIGHTS_FILE, compared, shape_comparison
 
 #: The small data sets are weighted up, or uLift's thousands of candidates would drown what only they show: near

@@ -14,8 +14,8 @@ from sklearn.metrics import recall_score, roc_auc_score
 import kinetune_ml as ml
 from kinetune_ml.datasets import load_dataset
 from kinetune_ml.datasets.spar import read_spar
-from kinetune_ml.evaluation import protocols
-from kinetune_ml.evaluation.folds import make_folds, splits
+from kinetune_ml.methods.validation import protocols
+from kinetune_ml.methods.validation.folds import make_folds, splits
 
 SETS = ("mex-act", "mex-acw", "selfback-thigh", "selfback-wrist", "hapt", "spar")
 HALF_TURNS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1]], np.float32)

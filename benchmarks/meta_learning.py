@@ -8,9 +8,9 @@ import torch
 
 import kinetune_ml as ml
 from benchmarks.timing import race, show, show_machine
-from kinetune_ml.methods import maml
 from kinetune_ml.methods.contract import Support
-from kinetune_ml.networks.inputs import ImageTable, images_of
+from kinetune_ml.methods.maml import model as maml
+from kinetune_ml.methods.networks.inputs import ImageTable, images_of
 from tests.support import plain_maml, plain_relation
 from tests.support.people import made_up_population
 

@@ -18,9 +18,9 @@ from sklearn.preprocessing import StandardScaler
 import kinetune_ml as ml
 from benchmarks.in_the_home import SETS, show_table
 from kinetune_ml.datasets import load_dataset
-from kinetune_ml.evaluation import protocols
-from kinetune_ml.evaluation.folds import make_folds, splits
-from kinetune_ml.motion.variations import Variation
+from kinetune_ml.features.augmentation import Variation
+from kinetune_ml.methods.validation import protocols
+from kinetune_ml.methods.validation.folds import make_folds, splits
 
 PENALTIES = (10, 300, 10_000)
 TURN = Variation(degrees=42)

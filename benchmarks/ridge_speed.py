@@ -12,7 +12,7 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 import kinetune_ml as ml
 from benchmarks.timing import race, show, show_machine
 from kinetune_ml.datasets import load_dataset
-from kinetune_ml.evaluation.folds import make_folds
+from kinetune_ml.methods.validation.folds import make_folds
 
 
 def seconds(run):

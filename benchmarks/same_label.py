@@ -17,8 +17,8 @@ from scipy.signal import resample_poly
 import kinetune_ml as ml
 from benchmarks.in_the_home import SETS, show_table
 from kinetune_ml.datasets import load_dataset
-from kinetune_ml.evaluation import protocols
-from kinetune_ml.evaluation.folds import make_folds, splits
+from kinetune_ml.methods.validation import protocols
+from kinetune_ml.methods.validation.folds import make_folds, splits
 from kinetune_ml.reading import read_signal
 
 FINE_HZ = 1000

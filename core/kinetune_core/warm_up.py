@@ -10,7 +10,7 @@ from kinetune_core.tables import Cohort, ModelVersion
 from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import FIRST_METHODS, method_named
 
-_KERNELS = ("motion.outline", "reading.kernel", "sessions.kernel", "sessions.tracker", "unknown.kernel")
+_KERNELS = ("features.coarse", "reading.kernel", "repetitions.kernel", "sessions.tracker", "methods.novelty.kernel")
 
 
 def warm_up(database: Database) -> None:

@@ -6,17 +6,17 @@ Importing this package loads neither torch nor numba; a method loads what it nee
 from typing import TYPE_CHECKING, Any
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.exercises import Kind, ReviewedSet
-from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
 from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import METHODS, load_model
 from kinetune_ml.methods.contract import Model
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.population import LabelledWindows, Population, Recording, label_windows
-from kinetune_ml.predictions import Predictions
-from kinetune_ml.signals import Signal
-from kinetune_ml.training import train
-from kinetune_ml.windows import Windows, cut_windows
+from kinetune_ml.methods.predictions import Predictions
+from kinetune_ml.methods.training import train
+from kinetune_ml.repetitions.exercises import Kind, ReviewedSet
+from kinetune_ml.signals.layout import FrameSensor, Layout, MotionSensor
+from kinetune_ml.signals.population import LabelledWindows, Population, Recording, label_windows
+from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
     from kinetune_ml.sessions.analysis import analyse

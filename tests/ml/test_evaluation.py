@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from scipy.stats import wilcoxon
 
 import kinetune_ml as ml
-from kinetune_ml.evaluation import protocols, study
-from kinetune_ml.evaluation.folds import make_folds
+from kinetune_ml.evaluation import study
 from kinetune_ml.evaluation.results import signed_rank_p
-from kinetune_ml.evaluation.scores import Scores
+from kinetune_ml.methods.validation import protocols
+from kinetune_ml.methods.validation.folds import make_folds
+from kinetune_ml.methods.validation.scores import Scores
 from tests.support.methods import QUICK_OPTIONS
 from tests.support.people import TWO_DEVICES, made_up_population
 

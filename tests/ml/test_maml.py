@@ -7,9 +7,9 @@ import pytest
 import torch
 
 import kinetune_ml as ml
-from kinetune_ml.methods import maml
-from kinetune_ml.networks.inputs import ImageTable, images_of
-from kinetune_ml.tasks import PersonTask, TaskSampler
+from kinetune_ml.methods.maml import model as maml
+from kinetune_ml.methods.networks.inputs import ImageTable, images_of
+from kinetune_ml.methods.networks.tasks import PersonTask, TaskSampler
 from tests.support import plain_maml
 from tests.support.people import made_up_population
 

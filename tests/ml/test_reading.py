@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinetune_ml import FrameSensor, InputError, MotionSensor, cut_windows
-from kinetune_ml.layout import Layout
 from kinetune_ml.reading import Hints, read_path, read_signal
+from kinetune_ml.signals.layout import Layout
 from tests.support import exports
 from tests.support.exports import DATES, EPOCH_S, EXPORTS, GRAVITY, GYROSCOPE, PLAIN, SAMPLES, SECONDS, START, G, table
 

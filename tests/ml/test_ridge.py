@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import kinetune_ml as ml
-from kinetune_ml.calibration import Evidence
-from kinetune_ml.motion import kernel
-from kinetune_ml.motion.features import Extractor
-from kinetune_ml.motion.wearing import Moments, turn_to_usual, usual_wearing
+from kinetune_ml.features import kernel
+from kinetune_ml.features.motion import Extractor
+from kinetune_ml.methods.calibration import Evidence
+from kinetune_ml.methods.ridge.orientation import Moments, turn_to_usual, usual_wearing
 from tests.support.people import ACTIVITIES, made_up_population, movement
 
 POPULATION = made_up_population(activities=5)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.fft import dct
 
 from kinetune_ml import InputError, Layout, MotionSensor, Recording, Signal, cut_windows, label_windows
-from kinetune_ml.reductions import window_images
+from kinetune_ml.features.reductions import window_images
 
 LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kinetune_ml.tasks import TaskSampler
+from kinetune_ml.methods.networks.tasks import TaskSampler
 
 PEOPLE, LABELS = np.repeat(np.arange(6), 36), np.tile(np.repeat(np.arange(3), 12), 6)
 

@@ -57,9 +57,9 @@ def evaluate(
     from kinetune.results_table import print_results
     from kinetune_ml.datasets import load_dataset
     from kinetune_ml.evaluation import study
-    from kinetune_ml.evaluation.folds import Fold, make_folds
     from kinetune_ml.evaluation.set_protocols import SET_PROTOCOLS
     from kinetune_ml.methods import DEFAULT_METHODS
+    from kinetune_ml.methods.validation.folds import Fold, make_folds
 
     if set(protocols) & set(SET_PROTOCOLS):
         for_windows = {

@@ -21,7 +21,7 @@ from kinetune_core.errors import Invalid
 from kinetune_core.prescriptions.schemas import PrescriptionView
 from kinetune_core.recordings.schemas import SetDone, Summary
 from kinetune_core.tables import Job, Person, Prescription, Recording
-from kinetune_ml.signals import MAX_SPAN_S
+from kinetune_ml.signals.signal import MAX_SPAN_S
 
 MOST_DAYS = 1100
 #: A count may be one out, and short rests join sets, so a day is judged by its total, and this share of it will do.

@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import Field
 
 from kinetune_core.fields import Activities, Id, Reply, Request
-from kinetune_ml.layout import Layout, Sensor
+from kinetune_ml.signals.layout import Layout, Sensor
 
 _KEEP = Field(default=None, ge=1, le=36_500, description="Sessions' samples are deleted so long after they arrive.")
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased, contains_eager
 from kinetune_core.recordings import excerpts
 from kinetune_core.tables import Correction, Recording
 from kinetune_ml import Layout, Signal
-from kinetune_ml.resampling import longest_step_s
+from kinetune_ml.signals.resampling import longest_step_s
 
 #: Two stretches that were marked side by side may overlap by this much without one replacing the other.
 _MAX_OVERLAP_S = 0.5

@@ -4,7 +4,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from kinetune_core.fields import Name, Reply, Request
-from kinetune_ml.signals import MAX_SPAN_S
+from kinetune_ml.signals.signal import MAX_SPAN_S
 
 
 class Stretch(Request):

@@ -101,7 +101,7 @@ def _repetitions(
 def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
     """A set that is only confirmed or relabelled keeps its count."""
     # Imported here, so that commands which serve nothing do not load numba.
-    from kinetune_ml.sessions.learning import count_repetitions
+    from kinetune_ml.repetitions.learning import count_repetitions
 
     found = timeline.of(db, session)
     for bout in found.bouts + found.unsure:

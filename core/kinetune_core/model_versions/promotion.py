@@ -10,8 +10,8 @@ from kinetune_core.model_cache import ModelCache
 from kinetune_core.model_versions import service
 from kinetune_core.tables import Cohort, ModelVersion, TrainedOn
 from kinetune_ml import Model
-from kinetune_ml.evaluation import protocols
-from kinetune_ml.evaluation.folds import Fold, score_model
+from kinetune_ml.methods.validation import protocols
+from kinetune_ml.methods.validation.folds import Fold, score_model
 
 #: With fewer people than this, a difference in scores says more about them than about the models.
 LEAST_PEOPLE = 3

@@ -16,9 +16,9 @@ from kinetune_core.model_versions import promotion, service
 from kinetune_core.model_versions.population import TrainingData
 from kinetune_core.model_versions.schemas import TrainingRequest
 from kinetune_core.tables import ModelVersion, TrainedOn
-from kinetune_ml.evaluation.folds import Fold, make_folds, score_model
-from kinetune_ml.evaluation.scores import Scores
 from kinetune_ml.methods.contract import Epoch
+from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
+from kinetune_ml.methods.validation.scores import Scores
 
 #: A cohort can spare its reserved people only if this many are left to train on.
 LEAST_TRAINING_PEOPLE = 12

@@ -12,9 +12,9 @@ from kinetune_core.recordings.chunks import ChunkWriter
 from kinetune_core.recordings.table import Recording
 from kinetune_ml import Layout, Signal
 from kinetune_ml.arrays import Array
-from kinetune_ml.resampling import LONGEST_STALL_S, gaps_in, grid_size, longest_step_s
-from kinetune_ml.signals import MAX_SPAN_S
-from kinetune_ml.windows import windows_in
+from kinetune_ml.signals.resampling import LONGEST_STALL_S, gaps_in, grid_size, longest_step_s
+from kinetune_ml.signals.signal import MAX_SPAN_S
+from kinetune_ml.signals.windows import windows_in
 
 MOST_VALUES = 100_000_000
 MOST_GAPS = 20_000

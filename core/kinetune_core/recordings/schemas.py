@@ -9,7 +9,7 @@ from kinetune_core.paging import PageRequest
 from kinetune_core.recordings.warnings import WarningView, described
 from kinetune_ml.reading import Platform, Reading
 from kinetune_ml.reading.dates import parse_start
-from kinetune_ml.signals import MAX_SPAN_S
+from kinetune_ml.signals.signal import MAX_SPAN_S
 
 Purpose = Literal["support", "training", "session"]
 SessionKey = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]

@@ -5,7 +5,7 @@ from typing import Any
 from kinetune_core.recordings.table import MOST_GAPS_SHOWN
 from kinetune_ml import MotionSensor
 from kinetune_ml.reading import Reading
-from kinetune_ml.resampling import gaps_in
+from kinetune_ml.signals.resampling import gaps_in
 
 
 def understood(reading: Reading) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from kinetune_core.tables import Person, Recording
 from kinetune_core.tokens.caller import Caller
 from kinetune_ml.reading import Reading
 from kinetune_ml.reading.dates import from_epoch
-from kinetune_ml.windows import too_short
+from kinetune_ml.signals.windows import too_short
 
 #: A session that is still arriving is analysed again after a pause of this share of its length, so that a long one,
 #: sent a window at a time, takes a fixed share of a worker.

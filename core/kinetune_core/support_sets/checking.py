@@ -2,7 +2,7 @@
 
 import kinetune_ml as ml
 from kinetune_core.support_sets.schemas import DoubtfulRecording, Findings, RecordingReading
-from kinetune_ml.enrolment_check import check_support
+from kinetune_ml.sessions.enrolment_check import check_support
 
 
 def findings_of(personal: ml.PersonalModel, support: dict[str, ml.Recording]) -> Findings:

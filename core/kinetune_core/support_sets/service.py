@@ -11,7 +11,7 @@ from kinetune_core.personal_models.table import FORMAT
 from kinetune_core.support_sets.schemas import ActivitySupport, Enrolment, EnrolmentUpdate, Findings, State
 from kinetune_core.tables import Person, Recording, StoredPersonalModel
 from kinetune_ml import Kind
-from kinetune_ml.enrolment_check import seconds_needed
+from kinetune_ml.sessions.enrolment_check import seconds_needed
 
 
 class _Shown(NamedTuple):

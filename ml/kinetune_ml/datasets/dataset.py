@@ -6,9 +6,9 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Layout, MotionSensor
-from kinetune_ml.population import Population, Recording
-from kinetune_ml.windows import cut_windows
+from kinetune_ml.signals.layout import Layout, MotionSensor
+from kinetune_ml.signals.population import Population, Recording
+from kinetune_ml.signals.windows import cut_windows
 
 ACCELEROMETER = ("ax", "ay", "az")
 WITH_GYROSCOPE = (*ACCELEROMETER, "gx", "gy", "gz")

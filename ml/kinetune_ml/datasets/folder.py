@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import median
 
 from kinetune_ml.datasets.dataset import Dataset, Source
-from kinetune_ml.layout import Layout
-from kinetune_ml.population import Recording
 from kinetune_ml.reading import Hints, read_path
+from kinetune_ml.signals.layout import Layout
+from kinetune_ml.signals.population import Recording
 
 SOURCE = Source(
     "the folder",

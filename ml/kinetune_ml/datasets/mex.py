@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from kinetune_ml.datasets.dataset import Dataset, Source
-from kinetune_ml.layout import FrameSensor, Layout, MotionSensor, Sensor
-from kinetune_ml.population import Recording
 from kinetune_ml.reading import read_path
+from kinetune_ml.signals.layout import FrameSensor, Layout, MotionSensor, Sensor
+from kinetune_ml.signals.population import Recording
 
 EXERCISES = {
     "01": "knee-rolling",

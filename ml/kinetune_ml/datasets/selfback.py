@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from kinetune_ml.datasets.dataset import Dataset, Source
-from kinetune_ml.layout import Layout, MotionSensor
-from kinetune_ml.population import Recording
 from kinetune_ml.reading import read_path
+from kinetune_ml.signals.layout import Layout, MotionSensor
+from kinetune_ml.signals.population import Recording
 
 
 def read_selfback(placement: str, path: Path | None) -> Dataset:

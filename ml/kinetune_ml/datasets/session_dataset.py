@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from kinetune_ml.datasets.dataset import Dataset
-from kinetune_ml.layout import Layout
-from kinetune_ml.population import Recording
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Layout
+from kinetune_ml.signals.population import Recording
+from kinetune_ml.signals.signal import Signal
 
 
 @dataclass(frozen=True)

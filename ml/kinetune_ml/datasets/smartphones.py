@@ -9,9 +9,9 @@ import numpy as np
 from kinetune_ml.arrays import Array
 from kinetune_ml.datasets.dataset import WITH_GYROSCOPE, Dataset, PublishedSplit, Source
 from kinetune_ml.datasets.session_dataset import MarkedSession, MarkedSet, Participant, SessionDataset
-from kinetune_ml.layout import Layout, MotionSensor
-from kinetune_ml.population import Recording
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Layout, MotionSensor
+from kinetune_ml.signals.population import Recording
+from kinetune_ml.signals.signal import Signal
 
 SENSOR = MotionSensor(channels=WITH_GYROSCOPE, rate_hz=50)
 ACTIVITIES = {1: "walking", 2: "upstairs", 3: "downstairs", 4: "sitting", 5: "standing", 6: "lying"}

@@ -4,9 +4,9 @@ from typing import Literal
 
 from kinetune_ml.datasets.dataset import WITH_GYROSCOPE, Dataset
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Layout, MotionSensor
-from kinetune_ml.population import Recording
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Layout, MotionSensor
+from kinetune_ml.signals.population import Recording
+from kinetune_ml.signals.signal import Signal
 
 RATE_HZ = 50
 EXERCISES = {

@@ -4,9 +4,9 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.datasets.dataset import Dataset, PublishedSplit
-from kinetune_ml.layout import Layout, MotionSensor
-from kinetune_ml.population import Recording
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Layout, MotionSensor
+from kinetune_ml.signals.population import Recording
+from kinetune_ml.signals.signal import Signal
 
 RATE_HZ, LENGTH, FULL_LENGTH = 50, 128, 256
 #: Each activity's tempo in Hz, and the sizes in g of its first three harmonics.

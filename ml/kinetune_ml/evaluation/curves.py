@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
-from kinetune_ml.evaluation.folds import Fold, score_model
-from kinetune_ml.evaluation.protocols import protocol_named
 from kinetune_ml.evaluation.results import Run
-from kinetune_ml.evaluation.scores import Scores
 from kinetune_ml.methods.contract import Epoch, Model
+from kinetune_ml.methods.validation.folds import Fold, score_model
+from kinetune_ml.methods.validation.protocols import protocol_named
+from kinetune_ml.methods.validation.scores import Scores
 
 CURVE_SHOTS = (1, 2, 3, 5, 7, 10)
 CURVE_EPOCHS = 10

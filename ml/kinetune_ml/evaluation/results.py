@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import wilcoxon
 
-from kinetune_ml.evaluation.scores import Scores
+from kinetune_ml.methods.validation.scores import Scores
 
 
 @dataclass

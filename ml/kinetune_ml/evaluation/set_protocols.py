@@ -13,8 +13,8 @@ import numpy as np
 from kinetune_ml.datasets.dataset import Dataset
 from kinetune_ml.datasets.session_dataset import MarkedSession, MarkedSet, Participant, SessionDataset
 from kinetune_ml.methods.contract import Model
-from kinetune_ml.population import Recording
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.population import Recording
+from kinetune_ml.signals.signal import Signal
 
 SET_PROTOCOLS = ("workouts", "programme")
 

@@ -10,11 +10,11 @@ from kinetune_ml.errors import InputError
 from kinetune_ml.evaluation import set_protocols
 from kinetune_ml.evaluation.set_scores import SetScores, score_trials
 from kinetune_ml.evaluation.study import Entrant
-from kinetune_ml.layout import Layout
 from kinetune_ml.methods import method_named
 from kinetune_ml.methods.contract import Model
-from kinetune_ml.population import Population, Recording
-from kinetune_ml.training import train
+from kinetune_ml.methods.training import train
+from kinetune_ml.signals.layout import Layout
+from kinetune_ml.signals.population import Population, Recording
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Any
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.evaluation.curves import Tracer
-from kinetune_ml.evaluation.folds import Fold, make_folds, score_model, splits
-from kinetune_ml.evaluation.protocols import protocol_named
 from kinetune_ml.evaluation.results import Results, Run
 from kinetune_ml.methods import method_named
 from kinetune_ml.methods.contract import Epoch
-from kinetune_ml.population import Population
-from kinetune_ml.training import train
+from kinetune_ml.methods.training import train
+from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model, splits
+from kinetune_ml.methods.validation.protocols import protocol_named
+from kinetune_ml.signals.population import Population
 
 
 @dataclass(frozen=True)

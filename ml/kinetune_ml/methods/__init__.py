@@ -4,15 +4,15 @@ from pkgutil import resolve_name
 from typing import Any
 
 from kinetune_ml.arrays import unpack
-from kinetune_ml.calibration import Calibration
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Layout
+from kinetune_ml.methods.calibration import Calibration
 from kinetune_ml.methods.contract import Model
+from kinetune_ml.signals.layout import Layout
 
 METHODS = {
-    "ridge": "kinetune_ml.methods.ridge:Ridge",
+    "ridge": "kinetune_ml.methods.ridge.model:Ridge",
     "proto": "kinetune_ml.methods.proto:Proto",
-    "maml": "kinetune_ml.methods.maml:Maml",
+    "maml": "kinetune_ml.methods.maml.model:Maml",
     "relation": "kinetune_ml.methods.relation:Relation",
     "matching": "kinetune_ml.methods.matching:Matching",
     "supervised": "kinetune_ml.methods.supervised:Supervised",

@@ -16,16 +16,16 @@ from pydantic import ValidationError
 from scipy.special import softmax
 
 from kinetune_ml.arrays import Array, Weights, pack, unpack
-from kinetune_ml.calibration import Calibration
 from kinetune_ml.errors import InputError, describe_invalid
-from kinetune_ml.exercises import Kind
-from kinetune_ml.explanations import Explanation, Template
-from kinetune_ml.layout import Frozen, Layout
 from kinetune_ml.lazy import loaded
+from kinetune_ml.methods.calibration import Calibration
+from kinetune_ml.methods.explanations import Explanation, Template
+from kinetune_ml.methods.novelty.scores import remember
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.population import LabelledWindows, Population, Recording, label_windows, recordings_of
-from kinetune_ml.signals import Signal, require_finite
-from kinetune_ml.unknown.strangeness import remember
+from kinetune_ml.repetitions.exercises import Kind
+from kinetune_ml.signals.layout import Frozen, Layout
+from kinetune_ml.signals.population import LabelledWindows, Population, Recording, label_windows, recordings_of
+from kinetune_ml.signals.signal import Signal, require_finite
 
 OptionsT = TypeVar("OptionsT", bound=Frozen)
 
@@ -193,7 +193,7 @@ class Model(ABC, Generic[OptionsT]):
             recordings = recordings_of("", support, self.layout) if isinstance(support, Mapping) else list(support)
             personal = self.adapt(label_windows(recordings, self.layout))
         signals = {name: [each.signal for each in recordings if each.activity == name] for name in personal.activities}
-        return personal.with_repertoire(loaded("sessions.examples").enrolled(personal, signals, kinds or {}))
+        return personal.with_repertoire(loaded("repetitions.examples").enrolled(personal, signals, kinds or {}))
 
     def adapt(self, support: LabelledWindows) -> PersonalModel:
         """Personalise the window classifier alone. The result predicts, but cannot analyse a session."""

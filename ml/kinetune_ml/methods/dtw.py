@@ -15,14 +15,14 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.evaluation.folds import Fold, make_folds, score_model
-from kinetune_ml.evaluation.protocols import population as without_support
-from kinetune_ml.explanations import Explanation, Template
-from kinetune_ml.layout import Frozen
-from kinetune_ml.linear_svm import fit_svm, svm_margins
+from kinetune_ml.features.reductions import short_series
 from kinetune_ml.methods.contract import Model, Support, Training, population_scores
-from kinetune_ml.population import Population
-from kinetune_ml.reductions import short_series
+from kinetune_ml.methods.explanations import Explanation, Template
+from kinetune_ml.methods.linear_svm import fit_svm, svm_margins
+from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
+from kinetune_ml.methods.validation.protocols import population as without_support
+from kinetune_ml.signals.layout import Frozen
+from kinetune_ml.signals.population import Population
 from kinetune_ml.warping import kernel, templates
 from kinetune_ml.warping.distances import TemplateBank
 

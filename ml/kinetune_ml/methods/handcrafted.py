@@ -6,10 +6,10 @@ from scipy.fft import rfft
 from scipy.special import entr
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.layout import Frozen, Layout, MotionSensor
-from kinetune_ml.linear_svm import fit_svm, svm_margins
+from kinetune_ml.features.reductions import short_series
 from kinetune_ml.methods.contract import Model, Support, Training
-from kinetune_ml.reductions import short_series
+from kinetune_ml.methods.linear_svm import fit_svm, svm_margins
+from kinetune_ml.signals.layout import Frozen, Layout, MotionSensor
 
 _BANDS = 8
 _AR_ORDER = 4

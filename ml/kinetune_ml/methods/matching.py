@@ -4,8 +4,8 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from kinetune_ml.networks.encoders import ImageShape
-from kinetune_ml.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
+from kinetune_ml.methods.networks.encoders import ImageShape
+from kinetune_ml.methods.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
 
 
 class MatchingOptions(EpisodicOptions):

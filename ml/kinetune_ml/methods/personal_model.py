@@ -8,17 +8,17 @@ from numpy.typing import ArrayLike
 
 from kinetune_ml.arrays import Array, Weights, pack
 from kinetune_ml.errors import InputError
-from kinetune_ml.exercises import Kind, ReviewedSet
-from kinetune_ml.explanations import Explanation, Template
 from kinetune_ml.lazy import loaded
-from kinetune_ml.predictions import Predictions
-from kinetune_ml.signals import Signal
-from kinetune_ml.unknown.strangeness import strangeness, strangeness_by_activity
-from kinetune_ml.windows import Windows, cut_windows
+from kinetune_ml.methods.explanations import Explanation, Template
+from kinetune_ml.methods.novelty.scores import strangeness, strangeness_by_activity
+from kinetune_ml.methods.predictions import Predictions
+from kinetune_ml.repetitions.exercises import Kind, ReviewedSet
+from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
     from kinetune_ml.methods.contract import Model
-    from kinetune_ml.sessions.examples import Repertoire
+    from kinetune_ml.repetitions.examples import Repertoire
 
 _BATCH_WINDOWS = 256
 
@@ -42,7 +42,9 @@ class PersonalModel:
             raise InputError(
                 "no_templates", "This personal model has no repetition templates. Personalise again, from recordings."
             )
-        return loaded("sessions.examples").Repertoire.from_array(self.weights["repertoire"], self.model.layout.sensor)
+        return loaded("repetitions.examples").Repertoire.from_array(
+            self.weights["repertoire"], self.model.layout.sensor
+        )
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -56,7 +58,7 @@ class PersonalModel:
 
     def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
         """Return a model that also knows these sets, oldest first. They change its analyses, but not its windows."""
-        return self.with_repertoire(loaded("sessions.examples").taught(self, reviewed)) if reviewed else self
+        return self.with_repertoire(loaded("repetitions.examples").taught(self, reviewed)) if reviewed else self
 
     def with_repertoire(self, repertoire: "Repertoire") -> "PersonalModel":
         return replace(self, weights=self.weights | {"repertoire": repertoire.to_array()})
@@ -106,7 +108,9 @@ class PersonalModel:
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
         logits, unlike, turned = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
-        probabilities = loaded("unknown.kernel").probabilities(np.ascontiguousarray(logits), calibration.temperature)
+        probabilities = loaded("methods.novelty.kernel").probabilities(
+            np.ascontiguousarray(logits), calibration.temperature
+        )
         window_s = self.model.layout.window_s
         return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold, turned)
 

@@ -15,14 +15,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.layout import FrameSensor, Layout, MotionSensor
+from kinetune_ml.features.augmentation import Variation
+from kinetune_ml.features.reductions import averaged_down, small_frames
 from kinetune_ml.methods.contract import Support, population_scores
-from kinetune_ml.motion.variations import Variation
-from kinetune_ml.networks.episodic_model import activity_shares
-from kinetune_ml.networks.inputs import ImageTable
-from kinetune_ml.networks.neural_model import Losses, NeuralModel, NeuralOptions
-from kinetune_ml.reductions import averaged_down, small_frames
-from kinetune_ml.tasks import TaskOptions
+from kinetune_ml.methods.networks.episodic_model import activity_shares
+from kinetune_ml.methods.networks.inputs import ImageTable
+from kinetune_ml.methods.networks.neural_model import Losses, NeuralModel, NeuralOptions
+from kinetune_ml.methods.networks.tasks import TaskOptions
+from kinetune_ml.signals.layout import FrameSensor, Layout, MotionSensor
 
 _EMBEDDING = 128
 _COSINE_WEIGHT, _HEAD_WEIGHT, _RIDGE_WEIGHT = 10, 0.5, 10

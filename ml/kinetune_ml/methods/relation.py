@@ -12,8 +12,8 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kinetune_ml.networks.encoders import CONV_CHANNELS, EncoderName, ImageShape
-from kinetune_ml.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
+from kinetune_ml.methods.networks.encoders import CONV_CHANNELS, EncoderName, ImageShape
+from kinetune_ml.methods.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
 
 
 class RelationOptions(EpisodicOptions):

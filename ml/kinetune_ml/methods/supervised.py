@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.methods.contract import Support
-from kinetune_ml.networks.encoders import EncoderOptions, ImageShape, make_encoder
-from kinetune_ml.networks.inputs import ImageTable
-from kinetune_ml.networks.neural_model import Losses, NeuralModel, NeuralOptions
+from kinetune_ml.methods.networks.encoders import EncoderOptions, ImageShape, make_encoder
+from kinetune_ml.methods.networks.inputs import ImageTable
+from kinetune_ml.methods.networks.neural_model import Losses, NeuralModel, NeuralOptions
 
 
 class SupervisedOptions(NeuralOptions, EncoderOptions):

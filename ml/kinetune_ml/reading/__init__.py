@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Literal
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Sensor
 from kinetune_ml.reading.bodies import read_float32, read_json
 from kinetune_ml.reading.conventions import settled
 from kinetune_ml.reading.hints import Hints, Platform
 from kinetune_ml.reading.reading import Reading
+from kinetune_ml.signals.layout import Sensor
 
 __all__ = ["MOST_BYTES", "Form", "Hints", "Platform", "Reading", "read_path", "read_signal"]
 

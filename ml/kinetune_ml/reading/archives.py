@@ -18,7 +18,7 @@ from kinetune_ml.reading import dates
 from kinetune_ml.reading.hints import Platform
 from kinetune_ml.reading.table import read_table
 from kinetune_ml.reading.text import as_text
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.signal import Signal
 
 _MOST_FILES = 200
 _METADATA_BYTES = 2**20

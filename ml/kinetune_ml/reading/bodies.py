@@ -11,13 +11,13 @@ from pydantic import ValidationError
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError, describe_invalid
-from kinetune_ml.layout import Sensor
 from kinetune_ml.reading.dates import epoch_scale, from_epoch
 from kinetune_ml.reading.hints import Hints
 from kinetune_ml.reading.reading import PLAIN_SENSOR, Reading
 from kinetune_ml.reading.text import as_text
-from kinetune_ml.signals import Signal
-from kinetune_ml.windows import require_width
+from kinetune_ml.signals.layout import Sensor
+from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.windows import require_width
 
 
 class JsonSignal(msgspec.Struct, forbid_unknown_fields=True):

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import FrameSensor, MotionSensor, Sensor
 from kinetune_ml.reading import times
 from kinetune_ml.reading.archives import Archive, Metadata, gunzipped, is_metadata
 from kinetune_ml.reading.axes import Axes, described, find_axes
@@ -18,6 +17,7 @@ from kinetune_ml.reading.streams import Stream, on_one_clock
 from kinetune_ml.reading.table import Table, read_table
 from kinetune_ml.reading.text import as_text
 from kinetune_ml.reading.titles import stated_rate_hz, stated_start
+from kinetune_ml.signals.layout import FrameSensor, MotionSensor, Sensor
 
 _PEEK_BYTES = 2**16
 

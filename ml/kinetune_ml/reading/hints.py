@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from kinetune_ml.layout import Frozen
 from kinetune_ml.reading.dates import parse_start
+from kinetune_ml.signals.layout import Frozen
 
 Units = Literal["g", "m/s2", "mg"]
 GyroUnits = Literal["rad/s", "deg/s"]

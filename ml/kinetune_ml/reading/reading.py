@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from kinetune_ml.layout import MotionSensor, Sensor
 from kinetune_ml.reading.hints import Hints, Platform
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import MotionSensor, Sensor
+from kinetune_ml.signals.signal import Signal
 
 #: What is read when no sensor is named: one accelerometer. Its rate is nominal.
 PLAIN_SENSOR = MotionSensor(rate_hz=50)

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Sensor
 from kinetune_ml.reading.axes import Axes
 from kinetune_ml.reading.table import Table
 from kinetune_ml.reading.times import Clock
-from kinetune_ml.resampling import longest_step_s
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Sensor
+from kinetune_ml.signals.resampling import longest_step_s
+from kinetune_ml.signals.signal import Signal
 
 #: Instruments that were started together still begin and end up to this far apart.
 _EDGE_S = 0.05

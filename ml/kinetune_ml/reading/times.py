@@ -13,7 +13,7 @@ from kinetune_ml.errors import InputError
 from kinetune_ml.reading import dates
 from kinetune_ml.reading.table import Table
 from kinetune_ml.reading.titles import stated_day_first
-from kinetune_ml.signals import MAX_RATE_HZ
+from kinetune_ml.signals.signal import MAX_RATE_HZ
 
 _TIME_NAME = re.compile(r"time|date|epoch|elapsed|stamp|clock|uptime|^(t|ts|secs?|seconds|ms|millis\w*|nanos\w*)(\b|_)")
 _TIME_UNITS = {

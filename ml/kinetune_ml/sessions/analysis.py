@@ -6,10 +6,10 @@ from functools import cached_property
 from numpy.typing import ArrayLike
 
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.predictions import Predictions
+from kinetune_ml.methods.predictions import Predictions
 from kinetune_ml.sessions.tracker import Session, Tracker
-from kinetune_ml.signals import Signal
-from kinetune_ml.windows import as_signal
+from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.windows import as_signal
 
 
 @dataclass(frozen=True, eq=False)

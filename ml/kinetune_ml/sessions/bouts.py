@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from kinetune_ml.exercises import Kind
-from kinetune_ml.sessions import holds
+from kinetune_ml.repetitions import holds
+from kinetune_ml.repetitions.exercises import Kind
+from kinetune_ml.repetitions.kernel import LENGTH, START
+from kinetune_ml.repetitions.movement import Movement
+from kinetune_ml.repetitions.runs import LONGEST_PAUSE_S
 from kinetune_ml.sessions.candidates import Candidate, candidates_in
-from kinetune_ml.sessions.kernel import LENGTH, START
-from kinetune_ml.sessions.movement import Movement
-from kinetune_ml.sessions.repetitions import LONGEST_PAUSE_S
 from kinetune_ml.sessions.verification import Comparison, Weights, best_match, compared, fitted_weights
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from kinetune_ml.exercises import Kind
-from kinetune_ml.sessions import holds, kernel
-from kinetune_ml.sessions.examples import Example, Repertoire
-from kinetune_ml.sessions.movement import NOISE, Movement
-from kinetune_ml.sessions.profiles import Profile
-from kinetune_ml.sessions.repetitions import Run, counted, runs_like, runs_like_themselves
-from kinetune_ml.windows import windows_in
+from kinetune_ml.repetitions import holds, kernel
+from kinetune_ml.repetitions.examples import Example, Repertoire
+from kinetune_ml.repetitions.exercises import Kind
+from kinetune_ml.repetitions.movement import NOISE, Movement
+from kinetune_ml.repetitions.profiles import Profile
+from kinetune_ml.repetitions.runs import Run, counted, runs_like, runs_like_themselves
+from kinetune_ml.signals.windows import windows_in
 
 if TYPE_CHECKING:
     from kinetune_ml.methods.personal_model import PersonalModel

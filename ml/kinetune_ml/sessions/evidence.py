@@ -9,12 +9,12 @@ from math import log
 import numpy as np
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.layout import Sensor
-from kinetune_ml.sessions.holds import way_likeness
-from kinetune_ml.sessions.likeness import likeness
-from kinetune_ml.sessions.movement import NOISE
-from kinetune_ml.sessions.profiles import Profile
-from kinetune_ml.sessions.window_scores import WindowScores
+from kinetune_ml.repetitions.holds import way_likeness
+from kinetune_ml.repetitions.likeness import likeness
+from kinetune_ml.repetitions.movement import NOISE
+from kinetune_ml.repetitions.profiles import Profile
+from kinetune_ml.repetitions.window_scores import WindowScores
+from kinetune_ml.signals.layout import Sensor
 
 Evidence = dict[str, float]
 

@@ -5,12 +5,12 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from kinetune_ml.enrolment_check import Check, Doubt, Reading
-from kinetune_ml.exercises import Kind
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.population import Recording
-from kinetune_ml.sessions.examples import Demonstration, Example, examples_of
+from kinetune_ml.repetitions.examples import Demonstration, Example, examples_of
+from kinetune_ml.repetitions.exercises import Kind
+from kinetune_ml.sessions.enrolment_check import Check, Doubt, Reading
 from kinetune_ml.sessions.verification import fitted_weights, shape_comparison
+from kinetune_ml.signals.population import Recording
 
 #: The verifier's log odds that two recordings show one exercise: above which they do, and above which they are close.
 _SAME = 3

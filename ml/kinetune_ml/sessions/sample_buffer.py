@@ -6,8 +6,8 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
-from kinetune_ml.layout import Sensor
-from kinetune_ml.signals import Signal
+from kinetune_ml.signals.layout import Sensor
+from kinetune_ml.signals.signal import Signal
 
 #: A chunk may begin this much before the last one ended, as rows that shared a timestamp do once they are spread.
 _MAX_OVERLAP_US = 250_000

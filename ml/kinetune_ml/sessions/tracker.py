@@ -12,15 +12,15 @@ from numpy.typing import ArrayLike
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.resampling import longest_step_s
-from kinetune_ml.sessions import holds
+from kinetune_ml.repetitions import holds
+from kinetune_ml.repetitions.movement import REST, Movement, movements_in
+from kinetune_ml.repetitions.runs import LONGEST_PAUSE_S
+from kinetune_ml.repetitions.stalls import longest_bridged_step_s
 from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, following, joined
-from kinetune_ml.sessions.movement import REST, Movement, movements_in
-from kinetune_ml.sessions.repetitions import LONGEST_PAUSE_S
 from kinetune_ml.sessions.sample_buffer import SampleBuffer, SessionClock
-from kinetune_ml.sessions.stalls import longest_bridged_step_s
-from kinetune_ml.signals import Signal
-from kinetune_ml.windows import as_signal, require_fit
+from kinetune_ml.signals.resampling import longest_step_s
+from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.windows import as_signal, require_fit
 
 #: Sets are settled this often.
 _STEP_S = 240

@@ -12,13 +12,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kinetune_ml.layout import Sensor
+from kinetune_ml.repetitions.examples import Example
+from kinetune_ml.repetitions.profiles import Profile
+from kinetune_ml.repetitions.window_scores import WindowScores, window_scores
 from kinetune_ml.sessions import evidence
 from kinetune_ml.sessions.candidates import Candidate
 from kinetune_ml.sessions.evidence import Evidence
-from kinetune_ml.sessions.examples import Example
-from kinetune_ml.sessions.profiles import Profile
-from kinetune_ml.sessions.window_scores import WindowScores, window_scores
+from kinetune_ml.signals.layout import Sensor
 
 if TYPE_CHECKING:
     from kinetune_ml.methods.personal_model import PersonalModel

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
-from kinetune_ml.signals import require_finite
+from kinetune_ml.signals.signal import require_finite
 from kinetune_ml.warping import kernel
 from kinetune_ml.warping.lanes import LANES
 

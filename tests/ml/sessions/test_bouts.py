@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kinetune_ml as ml
-from kinetune_ml.sessions.learning import count_repetitions
+from kinetune_ml.repetitions.learning import count_repetitions
 from tests.support.people import SENSORS, pressures, two_devices
 from tests.support.sessions import GYM, LAYOUT, RATE_HZ, assembled, made_up_set, matches, other_movement, rest
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinetune_ml.sessions import kernel
-from kinetune_ml.sessions.movement import running_totals
+from kinetune_ml.repetitions import kernel
+from kinetune_ml.repetitions.movement import running_totals
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
 

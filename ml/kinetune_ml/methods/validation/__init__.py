@@ -1,0 +1,1 @@
+"""Scoring a model on people that it was not trained on."""

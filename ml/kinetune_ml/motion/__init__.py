@@ -1,1 +1,0 @@
-"""What `ridge` knows about worn motion sensors: their features, their variations, and which way round they sit."""
