@@ -11,8 +11,9 @@ import httpx
 from sqlalchemy import func, select, text
 
 from kinetune import Client
-from kinetune_core.database import Database
-from kinetune_core.tables import Base, Job
+from kinetune_core.db.database import Database
+from kinetune_core.jobs.table import Job
+from kinetune_core.tables import Base
 from tests.support import deployments
 from tests.support.drill import settings_of
 from tests.support.people import ACTIVITIES, movement

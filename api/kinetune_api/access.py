@@ -7,9 +7,9 @@ from fastapi.security import HTTPBearer
 
 from kinetune_api.authentication import authenticate
 from kinetune_api.service import Service
+from kinetune_core.access.caller import Caller
 from kinetune_core.fields import ID_PATTERN, MAX_INTEGER
 from kinetune_core.people.schemas import PersonRef
-from kinetune_core.tokens.caller import Caller
 
 PathId = Annotated[str, Path(pattern=ID_PATTERN)]
 PathVersion = Annotated[int, Path(ge=0, le=MAX_INTEGER)]

@@ -6,11 +6,11 @@ from fastapi import Request
 
 from kinetune_api.service import Service
 from kinetune_core import logs
+from kinetune_core.access import tokens
+from kinetune_core.access.caller import Caller
 from kinetune_core.audit.schemas import Act, unrecorded
-from kinetune_core.columns import now
+from kinetune_core.db.columns import now
 from kinetune_core.errors import Forbidden, Unauthenticated
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.caller import Caller
 
 COOKIE = "kinetune_sign_in"
 _NO_ONES_DATA = (

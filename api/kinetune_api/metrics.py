@@ -11,10 +11,10 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from sqlalchemy import exc, func, select
 
-from kinetune_core.columns import now
-from kinetune_core.database import Database
+from kinetune_core.db.columns import now
+from kinetune_core.db.database import Database
 from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUES
-from kinetune_core.tables import Job
+from kinetune_core.jobs.table import Job
 
 _REQUESTS = Histogram(
     "kinetune_request_seconds",

@@ -5,9 +5,9 @@ from time import monotonic
 
 from cachetools import LRUCache
 
+from kinetune_core.access.caller import Caller
 from kinetune_core.errors import TooMany
 from kinetune_core.settings import Settings
-from kinetune_core.tokens.caller import Caller
 
 #: So that an app which was offline can send its backlog at once.
 _BURST_S = 60

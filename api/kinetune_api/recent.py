@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 RECHECK_S = 2.0
 #: An answer is renewed for as long as it is asked for at least this often.
 _IN_USE_S = 30
-_MOST_ENTRIES, _BATCH = 50_000, 2000
+_MAX_ENTRIES, _BATCH = 50_000, 2000
 
 
 @dataclass(slots=True)
@@ -47,7 +47,7 @@ class Recent(Generic[Key, Value]):
             entry.used_at = at
             return entry.value
         value = await run_in_threadpool(ask)
-        if self._worth_keeping(value) and (entry or len(self._entries) < _MOST_ENTRIES):
+        if self._worth_keeping(value) and (entry or len(self._entries) < _MAX_ENTRIES):
             self._entries[key] = _Entry(value, at, at)
         return value
 

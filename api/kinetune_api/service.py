@@ -10,19 +10,19 @@ from sqlalchemy.orm import Session
 from kinetune_api.rates import Rates
 from kinetune_api.recent import RECHECK_S, Recent
 from kinetune_api.upload_writer import UploadWriter
+from kinetune_core.access import tokens
+from kinetune_core.access.caller import Caller
 from kinetune_core.audit.service import Reads
-from kinetune_core.broker import JobSender, make_celery
-from kinetune_core.database import Database
-from kinetune_core.model_cache import ModelCache
+from kinetune_core.db.database import Database
+from kinetune_core.jobs.broker import JobSender, make_celery
+from kinetune_core.models import choice as personal_models
+from kinetune_core.models.cache import ModelCache
+from kinetune_core.models.prediction_schemas import Serving
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
+from kinetune_core.people.table import Person
 from kinetune_core.periodic import every
-from kinetune_core.personal_models import service as personal_models
-from kinetune_core.personal_models.schemas import Serving
 from kinetune_core.settings import Settings
-from kinetune_core.tables import Person
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.caller import Caller
 from kinetune_ml import Layout
 
 #: A person, the version that they pin, if any, and the least support revision that will do.

@@ -12,10 +12,10 @@ from starlette.datastructures import UploadFile
 
 from kinetune_api.body_limit import LIMIT_MB
 from kinetune_api.service import Service
+from kinetune_core.access.caller import Caller
 from kinetune_core.errors import Invalid, UnsupportedMedia
 from kinetune_core.recordings.joining import require_bounded
 from kinetune_core.recordings.schemas import SessionKey
-from kinetune_core.tokens.caller import Caller
 from kinetune_ml import Layout
 from kinetune_ml.reading import Form, Hints, Reading, read_signal
 from kinetune_ml.reading.bodies import JsonSignal, merged

@@ -8,17 +8,17 @@ from time import monotonic
 from sqlalchemy import exc
 from starlette.concurrency import run_in_threadpool
 
+from kinetune_core.access.caller import Caller
 from kinetune_core.audit.schemas import Act, unrecorded
-from kinetune_core.database import Database
+from kinetune_core.db.database import Database
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import StoredRecording, Upload
-from kinetune_core.tokens.caller import Caller
 
-_SMALL_VALUES, _MOST_TOGETHER = 50_000, 200
+_SMALL_VALUES, _MAX_TOGETHER = 50_000, 200
 #: A commit that takes longer is waiting for someone's lock, so another writer starts beside it.
-_PATIENCE_S, _MOST_WRITERS = 0.25, 8
+_PATIENCE_S, _MAX_WRITERS = 0.25, 8
 #: Turns of the event loop in which replies go out, and a request gets from its socket to here.
 _TURNS = 3
 
@@ -47,7 +47,7 @@ class UploadWriter:
             await self._write([own])
         else:
             self._waiting.append(own)
-            is_held_up = monotonic() - self._began_at > _PATIENCE_S and len(self._writers) < _MOST_WRITERS
+            is_held_up = monotonic() - self._began_at > _PATIENCE_S and len(self._writers) < _MAX_WRITERS
             if is_held_up or all(each.done() for each in self._writers):
                 self._began_at = monotonic()
                 self._writers.add(writer := asyncio.create_task(self._write_waiting(), context=Context()))
@@ -62,11 +62,11 @@ class UploadWriter:
     async def _gathered(self) -> list[_Waiting]:
         """Requests that have arrived are read first, since a commit costs as much as reading several."""
         seen = -1
-        while seen < len(self._waiting) < _MOST_TOGETHER:
+        while seen < len(self._waiting) < _MAX_TOGETHER:
             seen = len(self._waiting)
             for _ in range(_TURNS):
                 await asyncio.sleep(0)
-        batch, self._waiting = self._waiting[:_MOST_TOGETHER], self._waiting[_MOST_TOGETHER:]
+        batch, self._waiting = self._waiting[:_MAX_TOGETHER], self._waiting[_MAX_TOGETHER:]
         return batch
 
     async def _write(self, batch: list[_Waiting]) -> None:

@@ -1,13 +1,13 @@
 """What commands do on the database itself, with no service running."""
 
-from kinetune_core import schema_version
-from kinetune_core.database import Database
-from kinetune_core.engines import SQLITE_FILE
+from kinetune_core.access import tokens
+from kinetune_core.access.caller import OPERATOR
+from kinetune_core.access.schemas import TokenCreate
+from kinetune_core.db import schema_version
+from kinetune_core.db.database import Database
+from kinetune_core.db.engines import SQLITE_FILE
 from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.caller import OPERATOR
-from kinetune_core.tokens.schemas import TokenCreate
 
 
 def open_database(*, must_exist: bool = False) -> Database:

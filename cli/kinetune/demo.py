@@ -14,8 +14,8 @@ from kinetune.client import Client
 from kinetune.connection import Json
 from kinetune.database import sign_in_link
 from kinetune.demo_patients import add_patients, rest
+from kinetune_core.access.schemas import TokenCreate
 from kinetune_core.settings import Settings
-from kinetune_core.tokens.schemas import TokenCreate
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
 from kinetune_ml.datasets import Dataset, load_dataset

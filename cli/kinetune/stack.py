@@ -16,13 +16,13 @@ from kinetune import child_workers
 from kinetune.client import Client
 from kinetune.database import open_database
 from kinetune_api.app import create_app
-from kinetune_core.database import Database
+from kinetune_core.access import tokens
+from kinetune_core.access.caller import OPERATOR
+from kinetune_core.access.schemas import TokenCreate
+from kinetune_core.access.table import Token
+from kinetune_core.db.database import Database
 from kinetune_core.jobs.schemas import QUEUES
 from kinetune_core.settings import Settings
-from kinetune_core.tables import Token
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.caller import OPERATOR
-from kinetune_core.tokens.schemas import TokenCreate
 from kinetune_core.warm_up import warm_up
 
 # An access log would tie people's ids to times of day.

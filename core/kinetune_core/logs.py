@@ -36,4 +36,4 @@ def configure_logging(settings: Settings) -> None:
     for package in ("kinetune", "kinetune_api", "kinetune_core", "kinetune_worker"):
         logging.getLogger(package).setLevel(settings.log_level or ("WARNING" if is_terminal else "INFO"))
     # Replaying removals after a restore rests on these lines.
-    logging.getLogger("kinetune_core.removals").setLevel("INFO")
+    logging.getLogger("kinetune_core.audit.removals").setLevel("INFO")

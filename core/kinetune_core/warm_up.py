@@ -5,8 +5,9 @@ from contextlib import suppress
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from kinetune_core.database import Database
-from kinetune_core.tables import Cohort, ModelVersion
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.database import Database
+from kinetune_core.models.table import ModelVersion
 from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import FIRST_METHODS, method_named
 

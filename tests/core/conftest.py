@@ -1,7 +1,7 @@
 import pytest
 
-from kinetune_core.database import Database
-from kinetune_core.schema_version import migrate
+from kinetune_core.db.database import Database
+from kinetune_core.db.schema_version import migrate
 from kinetune_core.settings import Settings
 
 

@@ -4,22 +4,23 @@ import numpy as np
 import pytest
 from sqlalchemy import select, update
 
+from kinetune_core.access.caller import OPERATOR
+from kinetune_core.audit import removals as ledger
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
-from kinetune_core.corrections import service as corrections
-from kinetune_core.corrections.schemas import CorrectionCreate
 from kinetune_core.jobs.schemas import Outdated
-from kinetune_core.model_versions.population import TrainingData
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.removals import ledger
-from kinetune_core.removals import service as removals
-from kinetune_core.removals.replay import replay
-from kinetune_core.tables import Correction, Recording
-from kinetune_core.tokens.caller import OPERATOR
+from kinetune_core.recordings.table import Recording
+from kinetune_core.sessions import corrections
+from kinetune_core.sessions.schemas import CorrectionCreate
+from kinetune_core.sessions.table import Correction
+from kinetune_core.workflows import removal as removals
+from kinetune_core.workflows.replay import replay
+from kinetune_core.workflows.training_data import TrainingData
 from kinetune_ml import Signal
 from kinetune_ml.reading import Hints, Reading
 from tests.support.clinic import SENSOR

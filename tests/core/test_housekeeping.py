@@ -3,29 +3,31 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select, update
 
-from kinetune_core.analyses import service as analyses
-from kinetune_core.analyses.work import analyse
+from kinetune_core.access.caller import OPERATOR
+from kinetune_core.adherence import prescriptions
+from kinetune_core.adherence.schemas import PrescriptionCreate
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
-from kinetune_core.columns import now
+from kinetune_core.db.columns import now
 from kinetune_core.errors import Conflict
 from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import Subject
-from kinetune_core.model_cache import ModelCache
-from kinetune_core.model_versions import service as model_versions
+from kinetune_core.jobs.table import Job
+from kinetune_core.models import versions as model_versions
+from kinetune_core.models.cache import ModelCache
+from kinetune_core.models.choice import serving, still_serving
+from kinetune_core.models.table import ModelVersion
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef
-from kinetune_core.personal_models.service import serving, still_serving
-from kinetune_core.personal_models.work import personalise
-from kinetune_core.prescriptions import service as prescriptions
-from kinetune_core.prescriptions.schemas import PrescriptionCreate
 from kinetune_core.recordings import uploads
-from kinetune_core.recordings.retention import remove_old_signals
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.removals import service as removals
-from kinetune_core.tables import Chunk, Job, ModelVersion, Recording
-from kinetune_core.tokens.caller import OPERATOR
+from kinetune_core.recordings.table import Chunk, Recording
+from kinetune_core.sessions import analyses
+from kinetune_core.workflows import removal as removals
+from kinetune_core.workflows.analysing import analyse
+from kinetune_core.workflows.personalising import personalise
+from kinetune_core.workflows.retention import remove_old_signals
 from kinetune_ml import Signal
 from kinetune_ml.reading import Hints, Reading
 from tests.support.clinic import SENSOR

@@ -4,23 +4,24 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
+from kinetune_core.access.caller import OPERATOR
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
 from kinetune_core.jobs import leases
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import LeaseLost, Outdated, Subject
-from kinetune_core.model_cache import ModelCache
-from kinetune_core.model_versions import service as model_versions
-from kinetune_core.model_versions.schemas import TrainingRequest
-from kinetune_core.model_versions.work import train
+from kinetune_core.jobs.table import Job
+from kinetune_core.models import versions as model_versions
+from kinetune_core.models.cache import ModelCache
+from kinetune_core.models.table import StoredPersonalModel
+from kinetune_core.models.version_schemas import TrainingRequest
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef
-from kinetune_core.personal_models.work import personalise
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.removals import service as removals
-from kinetune_core.tables import Job, StoredPersonalModel
-from kinetune_core.tokens.caller import OPERATOR
+from kinetune_core.workflows import removal as removals
+from kinetune_core.workflows.personalising import personalise
+from kinetune_core.workflows.training import train
 from kinetune_ml import Signal
 from kinetune_ml.reading import Hints, Reading
 from tests.support.clinic import EXERCISES, QUICK, SENSOR
@@ -120,12 +121,12 @@ def test_a_job_that_keeps_dying_fails_in_the_end(database, cohort):
     while do(database, leases.claim, job, EXPIRED):
         do(database, leases.take_back_expired, ["train"])
     ended = do(database, jobs.get, job)
-    assert (ended.state, ended.attempt) == ("failed", leases.MOST_FAULTS)
+    assert (ended.state, ended.attempt) == ("failed", leases.MAX_FAULTS)
 
 
 def test_beginning_again_is_no_fault_but_has_its_own_limit(database, cohort):
     job = do(database, jobs.request, "train", Subject(cohort.key))
-    for _ in range(leases.MOST_FAULTS):
+    for _ in range(leases.MAX_FAULTS):
         do(database, leases.restart, do(database, leases.claim, job, 30))
     do(database, leases.release, do(database, leases.claim, job, 30))
     assert do(database, jobs.get, job).state == "queued"

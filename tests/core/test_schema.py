@@ -3,8 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from kinetune_core.db.schema_version import migrate, prepare
 from kinetune_core.errors import Unavailable
-from kinetune_core.schema_version import migrate, prepare
 from kinetune_core.tables import Base
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from kinetune_core.access.caller import OPERATOR
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate
 from kinetune_core.people import service as people
@@ -13,7 +14,6 @@ from kinetune_core.people.schemas import PersonCreate, PersonRef
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.tokens.caller import OPERATOR
 from kinetune_ml import Signal, cut_windows
 from kinetune_ml.reading import Hints, Reading
 from tests.support.clinic import SENSOR

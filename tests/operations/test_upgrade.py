@@ -12,15 +12,17 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select
 
-from kinetune_core.database import Database
+from kinetune_core.access import tokens
+from kinetune_core.access.caller import OPERATOR
+from kinetune_core.access.schemas import TokenCreate
+from kinetune_core.db.database import Database
+from kinetune_core.db.schema_version import migrate
 from kinetune_core.jobs.schemas import QUEUES
-from kinetune_core.model_cache import ModelCache
-from kinetune_core.schema_version import migrate
+from kinetune_core.jobs.table import Job
+from kinetune_core.models.cache import ModelCache
+from kinetune_core.models.table import StoredPersonalModel
 from kinetune_core.settings import Settings
-from kinetune_core.tables import Base, Job, StoredPersonalModel
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.caller import OPERATOR
-from kinetune_core.tokens.schemas import TokenCreate
+from kinetune_core.tables import Base
 from kinetune_worker.runner import Runner
 from tests.support.deployments import api_alone
 from tests.support.servers import program

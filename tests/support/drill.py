@@ -15,10 +15,11 @@ from sqlalchemy import exc, func, make_url, select
 
 from kinetune import Client, KinetuneError
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.database import Database
-from kinetune_core.model_versions.population import TrainingData, usable
+from kinetune_core.db.database import Database
+from kinetune_core.jobs.table import Job
+from kinetune_core.recordings.table import Recording
 from kinetune_core.settings import Settings
-from kinetune_core.tables import Job, Recording
+from kinetune_core.workflows.training_data import TrainingData, usable
 from tests.support import deployments
 from tests.support.clinic import EXERCISES, Clinic
 from tests.support.people import movement

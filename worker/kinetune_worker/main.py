@@ -1,11 +1,11 @@
 import os
 from collections.abc import Sequence
 
-from kinetune_core.broker import RUN_JOB, JobSender, empty_folder_queue, make_celery
-from kinetune_core.database import Database
+from kinetune_core.db.database import Database
+from kinetune_core.db.schema_version import prepare
+from kinetune_core.jobs.broker import RUN_JOB, JobSender, empty_folder_queue, make_celery
 from kinetune_core.logs import configure_logging
-from kinetune_core.model_cache import ModelCache
-from kinetune_core.schema_version import prepare
+from kinetune_core.models.cache import ModelCache
 from kinetune_core.settings import Settings
 from kinetune_core.warm_up import warm_up
 from kinetune_worker.runner import Runner

@@ -11,13 +11,13 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from kinetune_core import logs
-from kinetune_core.analyses.work import analyse
 from kinetune_core.errors import Problem
 from kinetune_core.jobs import leases
 from kinetune_core.jobs.schemas import Attempt, Commit, LeaseLost, Outdated
-from kinetune_core.model_cache import ModelCache
-from kinetune_core.model_versions.work import train
-from kinetune_core.personal_models.work import personalise
+from kinetune_core.models.cache import ModelCache
+from kinetune_core.workflows.analysing import analyse
+from kinetune_core.workflows.personalising import personalise
+from kinetune_core.workflows.training import train
 from kinetune_ml import InputError
 
 WORK: dict[str, Callable[[ModelCache, Attempt], Commit]] = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
+from kinetune_core.access import tokens
 from kinetune_core.jobs import leases
-from kinetune_core.model_cache import ModelCache
+from kinetune_core.models.cache import ModelCache
 from kinetune_core.periodic import every
-from kinetune_core.recordings.retention import remove_old_signals
 from kinetune_core.settings import Settings
-from kinetune_core.tokens import service as tokens
+from kinetune_core.workflows.retention import remove_old_signals
 from kinetune_worker.runner import Runner
 
 SWEEP_S, TIDY_S = 0.25, 3600

@@ -4,13 +4,18 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from kinetune_api.access import OwnPerson, PathId, StaffCohort, StaffPerson, Using
-from kinetune_core.adherence import service as adherence
-from kinetune_core.adherence import sheet, standing
-from kinetune_core.adherence.schemas import Adherence, AdherenceRequest, Standings, StandingsRequest
+from kinetune_core.adherence import prescriptions, sheet, standing
+from kinetune_core.adherence import report as adherence
+from kinetune_core.adherence.schemas import (
+    Adherence,
+    AdherenceRequest,
+    PrescriptionCreate,
+    PrescriptionView,
+    Standings,
+    StandingsRequest,
+)
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.paging import Page, PageRequest
-from kinetune_core.prescriptions import service as prescriptions
-from kinetune_core.prescriptions.schemas import PrescriptionCreate, PrescriptionView
+from kinetune_core.db.paging import Page, PageRequest
 
 router = APIRouter(prefix="/cohorts/{cohort}", tags=["adherence"])
 

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query
 from kinetune_api.access import Ops, Using
 from kinetune_core.audit import service as audit
 from kinetune_core.audit.schemas import AuditFilter, AuditView
-from kinetune_core.paging import Page
+from kinetune_core.db.paging import Page
 
 router = APIRouter(tags=["audit"])
 

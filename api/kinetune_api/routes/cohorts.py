@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query
 from kinetune_api.access import Ops, OwnCohort, Staff, StaffCohort, Using
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
-from kinetune_core.paging import Page, PageRequest
+from kinetune_core.db.paging import Page, PageRequest
 
 router = APIRouter(prefix="/cohorts", tags=["cohorts"])
 

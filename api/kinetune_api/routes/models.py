@@ -4,11 +4,11 @@ from fastapi import APIRouter, Query
 
 from kinetune_api.access import OpsCohort, PathVersion, Using
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.db.paging import Page, PageRequest
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
-from kinetune_core.model_versions import service as model_versions
-from kinetune_core.model_versions.schemas import Alias, ModelVersionView, TrainingRequest
-from kinetune_core.paging import Page, PageRequest
+from kinetune_core.models import versions as model_versions
+from kinetune_core.models.version_schemas import Alias, ModelVersionView, TrainingRequest
 
 router = APIRouter(prefix="/cohorts/{cohort}", tags=["models"])
 

@@ -7,13 +7,13 @@ from fastapi.responses import StreamingResponse
 
 from kinetune_api.access import OwnPerson, StaffCohort, StaffPerson, Using
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.paging import Page, PageRequest
-from kinetune_core.people import export
+from kinetune_core.db.paging import Page, PageRequest
+from kinetune_core.models import support_sets
+from kinetune_core.models.enrolment_schemas import Enrolment, EnrolmentUpdate
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonUpdate, PersonView
-from kinetune_core.removals import service as removals
-from kinetune_core.support_sets import service as support_sets
-from kinetune_core.support_sets.schemas import Enrolment, EnrolmentUpdate
+from kinetune_core.workflows import export
+from kinetune_core.workflows import removal as removals
 
 router = APIRouter(prefix="/cohorts/{cohort}/people", tags=["people"])
 

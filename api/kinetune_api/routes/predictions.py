@@ -10,10 +10,10 @@ from kinetune_api.access import Anyone, OwnPerson
 from kinetune_api.replies import plain_json
 from kinetune_api.service import Service, Wanted
 from kinetune_core.fields import Count
-from kinetune_core.model_cache import Replaced
-from kinetune_core.personal_models import answers
-from kinetune_core.personal_models import service as personal_models
-from kinetune_core.personal_models.schemas import PredictionView, Serving
+from kinetune_core.models import choice as personal_models
+from kinetune_core.models import predictions as answers
+from kinetune_core.models.cache import Replaced
+from kinetune_core.models.prediction_schemas import PredictionView, Serving
 from kinetune_core.recordings.schemas import Upload
 from kinetune_ml import PersonalModel
 

@@ -9,8 +9,8 @@ from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
 from kinetune_api.replies import streamed_arrays
 from kinetune_api.service import Service
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.db.paging import Page
 from kinetune_core.fields import Name
-from kinetune_core.paging import Page
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import windows
 from kinetune_core.recordings.schemas import (
@@ -24,7 +24,7 @@ from kinetune_core.recordings.schemas import (
     WindowFilter,
     WindowView,
 )
-from kinetune_core.removals import service as removals
+from kinetune_core.workflows import removal as removals
 from kinetune_ml import Layout
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings"])

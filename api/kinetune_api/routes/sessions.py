@@ -7,18 +7,23 @@ from sqlalchemy.orm import Session
 
 from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
 from kinetune_api.replies import plain_json
-from kinetune_core.analyses import service as analyses
-from kinetune_core.analyses.schemas import AnalysisRequest, AnalysisView
-from kinetune_core.corrections import service as corrections
-from kinetune_core.corrections.schemas import CorrectionCreate, CorrectionView, SupportFromSession
+from kinetune_core.access.caller import Caller
+from kinetune_core.db.paging import Page, PageRequest
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
-from kinetune_core.paging import Page, PageRequest
+from kinetune_core.people.table import Person
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings.schemas import Outline, OutlineRequest, StoredRecording
-from kinetune_core.removals import service as removals
-from kinetune_core.tables import Person, Recording
-from kinetune_core.tokens.caller import Caller
+from kinetune_core.recordings.table import Recording
+from kinetune_core.sessions import analyses, corrections
+from kinetune_core.sessions.schemas import (
+    AnalysisRequest,
+    AnalysisView,
+    CorrectionCreate,
+    CorrectionView,
+    SupportFromSession,
+)
+from kinetune_core.workflows import removal as removals
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}/recordings/{recording}", tags=["sessions"])
 

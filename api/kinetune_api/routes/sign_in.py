@@ -6,10 +6,9 @@ from fastapi import APIRouter, Request, Response
 
 from kinetune_api.access import Staff, Using
 from kinetune_api.authentication import COOKIE, csrf_token
+from kinetune_core.access import exchange, tokens
+from kinetune_core.access.schemas import SignedIn, SignIn
 from kinetune_core.errors import Forbidden
-from kinetune_core.tokens import exchange
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.schemas import SignedIn, SignIn
 
 router = APIRouter(prefix="/sign-in", tags=["console"])
 

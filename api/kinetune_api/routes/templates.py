@@ -2,9 +2,9 @@ from fastapi import APIRouter
 
 from kinetune_api.access import OwnPerson, PathVersion, StaffCohort, Using
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.model_versions import service as model_versions
-from kinetune_core.personal_models import service as personal_models
-from kinetune_core.personal_models.schemas import TemplateList
+from kinetune_core.models import choice as personal_models
+from kinetune_core.models import versions as model_versions
+from kinetune_core.models.prediction_schemas import TemplateList
 
 router = APIRouter(prefix="/cohorts/{cohort}", tags=["templates"])
 

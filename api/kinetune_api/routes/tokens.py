@@ -4,11 +4,10 @@ import segno
 from fastapi import APIRouter, Query
 
 from kinetune_api.access import Anyone, PathId, Staff, StaffPerson, Using
+from kinetune_core.access import exchange, tokens
+from kinetune_core.access.schemas import NewToken, Pairing, PairingRedeem, TokenCreate, TokenFilter, TokenView
+from kinetune_core.db.paging import Page
 from kinetune_core.errors import Conflict
-from kinetune_core.paging import Page
-from kinetune_core.tokens import exchange
-from kinetune_core.tokens import service as tokens
-from kinetune_core.tokens.schemas import NewToken, Pairing, PairingRedeem, TokenCreate, TokenFilter, TokenView
 
 router = APIRouter(tags=["tokens"])
 

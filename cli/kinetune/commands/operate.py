@@ -49,8 +49,8 @@ def worker(
 @app.command()
 def migrate() -> None:
     """Bring the database to this version's schema."""
-    from kinetune_core import schema_version
-    from kinetune_core.database import Database
+    from kinetune_core.db import schema_version
+    from kinetune_core.db.database import Database
     from kinetune_core.settings import Settings
 
     schema_version.migrate(Database(Settings()))
@@ -67,7 +67,7 @@ def create_token(
 ) -> None:
     """Print a new token. It is shown only this once."""
     from kinetune.database import new_token
-    from kinetune_core.tokens.schemas import TokenCreate
+    from kinetune_core.access.schemas import TokenCreate
 
     scope = {"cohort": cohort[0]} if role == "device" and cohort and len(cohort) == 1 else {"cohorts": cohort}
     lifetime = {"expires_in_s": days and 86_400 * days}
@@ -86,7 +86,7 @@ def sign_in(
 ) -> None:
     """Print a link to the console. It works once, within 15 minutes."""
     from kinetune.database import sign_in_link
-    from kinetune_core.tokens.schemas import TokenCreate
+    from kinetune_core.access.schemas import TokenCreate
 
     typer.echo(sign_in_link(TokenCreate(role="clinician" if cohort else "ops", cohorts=cohort, owner=owner), port))
 
@@ -97,9 +97,9 @@ def copy_database(
 ) -> None:
     """Copy the whole database as it is now: to back it up, or to move between SQLite and PostgreSQL."""
     from kinetune.database import open_database
-    from kinetune_core import copying
-    from kinetune_core.database import Database
+    from kinetune_core.db.database import Database
     from kinetune_core.settings import Settings
+    from kinetune_core.workflows import copying
 
     rows = copying.copy_database(
         open_database(must_exist=True), Database(Settings.model_validate({"database_url": target}))
@@ -111,7 +111,7 @@ def copy_database(
 def list_removals() -> None:
     """Print every removal, by random ids that name no one."""
     from kinetune.database import open_database
-    from kinetune_core.removals import ledger
+    from kinetune_core.audit import removals as ledger
 
     with open_database(must_exist=True).read() as db:
         sys.stdout.writelines(f"{line}\n" for line in ledger.lines(db))
@@ -123,7 +123,7 @@ def replay_removals(
 ) -> None:
     """After a restore, remove again what the backup brought back."""
     from kinetune.database import open_database
-    from kinetune_core.removals.replay import replay
+    from kinetune_core.workflows.replay import replay
 
     database = open_database(must_exist=True)
     done = replay(database, (line for file in files for line in file))

@@ -1,1 +1,1 @@
-"""What a person did against what was prescribed, by day and by week."""
+"""What was prescribed, and what a person did against it."""

@@ -12,10 +12,12 @@ import msgspec
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.adherence import service
+from kinetune_core.adherence import report as service
 from kinetune_core.adherence.schemas import AdherenceDay, Concern, Standing, Standings, StandingsRequest
-from kinetune_core.columns import now
-from kinetune_core.tables import Cohort, Person, Recording
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.people.table import Person
+from kinetune_core.recordings.table import Recording
 
 _BEHIND, _SILENT_DAYS = 0.6, 7
 #: Recognition has fallen if its share dropped by this much, with this many seconds of movement on both sides.

@@ -1,1 +1,1 @@
-"""Who read or changed whose data."""
+"""Who read or changed whose data, and what was removed."""

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import Field
 
+from kinetune_core.db.paging import PageRequest
 from kinetune_core.fields import Id, Reply
-from kinetune_core.paging import PageRequest
 
 
 @dataclass

@@ -8,14 +8,14 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.audit.schemas import Act, AuditFilter, AuditView, unrecorded
-from kinetune_core.columns import now
-from kinetune_core.database import Database
-from kinetune_core.paging import Page, page_of
-from kinetune_core.tables import AuditEntry
+from kinetune_core.audit.table import AuditEntry
+from kinetune_core.db.columns import now
+from kinetune_core.db.database import Database
+from kinetune_core.db.paging import Page, page_of
 
 #: The same read by the same token within this time, such as a stream of predictions, is one entry.
 _SAME_READ_S = 600
-_MOST_HELD = 100_000
+_MAX_HELD = 100_000
 
 
 class Reads:
@@ -23,8 +23,8 @@ class Reads:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._waiting: deque[dict[str, object]] = deque(maxlen=_MOST_HELD)
-        self._seen: LRUCache[tuple[str | None, ...], float] = LRUCache(_MOST_HELD)
+        self._waiting: deque[dict[str, object]] = deque(maxlen=_MAX_HELD)
+        self._seen: LRUCache[tuple[str | None, ...], float] = LRUCache(_MAX_HELD)
 
     def add(self, act: Act) -> None:
         key, at = (act.token_id, act.action, act.cohort, act.person, act.subject), monotonic()

@@ -5,11 +5,15 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from kinetune_core.adherence.table import Prescription
 from kinetune_core.cohorts.schemas import CohortCreate, CohortUpdate, CohortView
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.paging import Page, PageRequest, page_of
+from kinetune_core.db.statements import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
-from kinetune_core.paging import Page, PageRequest, page_of
-from kinetune_core.statements import take_lock
-from kinetune_core.tables import Cohort, ModelVersion, Person, Prescription, Recording
+from kinetune_core.models.table import ModelVersion
+from kinetune_core.people.table import Person
+from kinetune_core.recordings.table import Recording
 from kinetune_ml import Population, train
 from kinetune_ml.methods import FIRST_METHODS
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key
 from kinetune_ml import Layout
 
 

@@ -7,17 +7,19 @@ from typing import Any
 from sqlalchemy import bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from kinetune_core.columns import now
-from kinetune_core.database import send_after_commit
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.db.database import send_after_commit
 from kinetune_core.jobs.schemas import Attempt, LeaseLost
+from kinetune_core.jobs.table import Job
 from kinetune_core.people.schemas import PersonRef
-from kinetune_core.tables import Cohort, Job, Person
+from kinetune_core.people.table import Person
 
-MOST_FAULTS, MOST_ATTEMPTS = 5, 30
+MAX_FAULTS, MAX_ATTEMPTS = 5, 30
 KEEP_ROUTINE = timedelta(days=7)
 
-_CUT_SHORT = f"The job was cut short {MOST_FAULTS} times. The worker's log says why; it may lack memory."
-_OVERTAKEN = f"The job began {MOST_ATTEMPTS} times, but its data kept changing or the database kept failing."
+_CUT_SHORT = f"The job was cut short {MAX_FAULTS} times. The worker's log says why; it may lack memory."
+_OVERTAKEN = f"The job began {MAX_ATTEMPTS} times, but its data kept changing or the database kept failing."
 
 # Every job runs these, so they are built once.
 _MOST_URGENT = (
@@ -79,7 +81,7 @@ def fail(db: Session, attempt: Attempt, error: str) -> None:
 
 def restart(db: Session, attempt: Attempt) -> None:
     """Have the job begin again, through no fault of its own. If that keeps happening, others get a turn first."""
-    if attempt.number >= MOST_ATTEMPTS:
+    if attempt.number >= MAX_ATTEMPTS:
         fail(db, attempt, _OVERTAKEN)
     else:
         _fenced(db, attempt, state="queued", progress=0, due_at=_after(attempt.number) if attempt.number > 2 else None)
@@ -123,7 +125,7 @@ def forget_old(db: Session) -> None:
 
 def _count_fault(job: Job, due_at: datetime | None) -> None:
     job.faults += 1
-    if job.faults >= MOST_FAULTS:
+    if job.faults >= MAX_FAULTS:
         job.state, job.error, job.finished_at = "failed", _CUT_SHORT, now()
     else:
         job.state, job.progress, job.due_at = "queued", 0, due_at

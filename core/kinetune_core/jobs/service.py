@@ -9,13 +9,14 @@ import msgspec
 from sqlalchemy import ColumnElement, Insert, case, select, update
 from sqlalchemy.orm import Session
 
-from kinetune_core.columns import now
-from kinetune_core.database import send_after_commit
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.db.database import send_after_commit
+from kinetune_core.db.paging import Page, PageRequest, page_of
+from kinetune_core.db.statements import Upsert, upsert
 from kinetune_core.errors import Conflict, NotFound
 from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUE_OF, RANK_OF, JobKind, JobView, Subject
-from kinetune_core.paging import Page, PageRequest, page_of
-from kinetune_core.statements import Upsert, upsert
-from kinetune_core.tables import Cohort, Job
+from kinetune_core.jobs.table import Job
 
 
 def request(db: Session, kind: JobKind, subject: Subject, **arguments: Any) -> str:

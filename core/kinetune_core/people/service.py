@@ -5,17 +5,17 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, contains_eager
 
-from kinetune_core.adherence import standing
+from kinetune_core.adherence import prescriptions, standing
+from kinetune_core.audit import removals as ledger
 from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
-from kinetune_core.columns import now
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.db.paging import Page, PageRequest, page_of
 from kinetune_core.errors import Conflict, NotFound
-from kinetune_core.paging import Page, PageRequest, page_of
+from kinetune_core.models import support_sets
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
-from kinetune_core.prescriptions import service as prescriptions
-from kinetune_core.removals import ledger
-from kinetune_core.support_sets import service as support_sets
-from kinetune_core.tables import ActivityPeriod, Cohort, Person
+from kinetune_core.people.table import ActivityPeriod, Person
 
 # Nearly every request and job runs one of these, so they are built once.
 _MEMBERS = select(Person).join(Cohort).options(contains_eager(Person.cohort)).where(Cohort.id == bindparam("cohort"))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from kinetune_core.columns import now
+from kinetune_core.db.columns import now
 from kinetune_core.recordings.schemas import DateStatus
 from kinetune_ml.reading import Reading
 

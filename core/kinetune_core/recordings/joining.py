@@ -16,8 +16,8 @@ from kinetune_ml.signals.resampling import LONGEST_STALL_S, gaps_in, grid_size, 
 from kinetune_ml.signals.signal import MAX_SPAN_S
 from kinetune_ml.signals.windows import windows_in
 
-MOST_VALUES = 100_000_000
-MOST_GAPS = 20_000
+MAX_VALUES = 100_000_000
+MAX_GAPS = 20_000
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
 _JITTER_S, _CLOCKS_AGREE_S = 0.5, 2
 
@@ -25,12 +25,12 @@ _JITTER_S, _CLOCKS_AGREE_S = 0.5, 2
 def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
     """A small body at a low rate can resample to a large signal, so both forms are limited."""
     sensor = layout.sensor
-    longest_s = min(MAX_SPAN_S, MOST_VALUES / (sensor.rate_hz * sensor.width))
-    if duration_s > longest_s or samples * sensor.width > MOST_VALUES:
+    longest_s = min(MAX_SPAN_S, MAX_VALUES / (sensor.rate_hz * sensor.width))
+    if duration_s > longest_s or samples * sensor.width > MAX_VALUES:
         raise TooLarge(
             "too_long",
             f"A recording in this cohort may last {longest_s / 3600:.1f} hours, and hold "
-            f"{MOST_VALUES // sensor.width:,} samples. Split it into sessions.",
+            f"{MAX_VALUES // sensor.width:,} samples. Split it into sessions.",
         )
 
 
@@ -138,8 +138,8 @@ def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
 
 
 def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
-    if len(stretches_us) > MOST_GAPS:
-        raise TooLarge("too_long", f"A recording may have {MOST_GAPS:,} gaps. Split it into sessions.")
+    if len(stretches_us) > MAX_GAPS:
+        raise TooLarge("too_long", f"A recording may have {MAX_GAPS:,} gaps. Split it into sessions.")
     spans_s = (stretches_us[:, 1] - stretches_us[:, 0]) / 1e6
     if not recording.is_even and recording.sample_count > len(signal.samples) and spans_s.any():
         recording.rate_hz = (recording.sample_count - len(spans_s)) / float(spans_s.sum())

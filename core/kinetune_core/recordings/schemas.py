@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from kinetune_core.db.paging import PageRequest
 from kinetune_core.fields import Name, Reply, Request
-from kinetune_core.paging import PageRequest
 from kinetune_core.recordings.warnings import WarningView, described
 from kinetune_ml.reading import Platform, Reading
 from kinetune_ml.reading.dates import parse_start

@@ -1,15 +1,16 @@
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from kinetune_core.access.caller import Caller
 from kinetune_core.adherence import standing
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.db.paging import Page, page_of
 from kinetune_core.errors import Invalid, NotFound
-from kinetune_core.paging import Page, page_of
+from kinetune_core.models import support_sets
+from kinetune_core.people.table import Person
 from kinetune_core.recordings import dating
 from kinetune_core.recordings.schemas import RecordingFilter, RecordingUpdate, RecordingView, WindowFilter
-from kinetune_core.support_sets import service as support_sets
-from kinetune_core.tables import Person, Recording
-from kinetune_core.tokens.caller import Caller
+from kinetune_core.recordings.table import Recording
 
 
 def visible(caller: Caller, person: Person, only: RecordingFilter | WindowFilter | None = None) -> Select[Recording]:

@@ -8,12 +8,12 @@ import numpy as np
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from kinetune_core.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
 from kinetune_core.errors import Conflict
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
 
-MOST_GAPS_SHOWN = 100
+MAX_GAPS_SHOWN = 100
 
 
 class Chunk(Base):
@@ -108,7 +108,7 @@ class Recording(Base):
         if len(self.stretches_us) == 1:
             return []
         edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
-        return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MOST_GAPS_SHOWN].tolist()]
+        return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MAX_GAPS_SHOWN].tolist()]
 
     def require_signal(self) -> None:
         if self.signal_removed:

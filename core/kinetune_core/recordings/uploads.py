@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from sqlalchemy import bindparam, select, tuple_
 from sqlalchemy.orm import Session
 
+from kinetune_core.access.caller import Caller
 from kinetune_core.errors import Conflict, Forbidden
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import Subject
+from kinetune_core.people.table import Person
 from kinetune_core.recordings import dating, joining, service, warnings
 from kinetune_core.recordings.chunks import ChunkWriter
-from kinetune_core.recordings.receipts import Receipts
+from kinetune_core.recordings.idempotency import Receipts
+from kinetune_core.recordings.parse_report import understood
 from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Upload
-from kinetune_core.recordings.understanding import understood
-from kinetune_core.tables import Person, Recording
-from kinetune_core.tokens.caller import Caller
+from kinetune_core.recordings.table import Recording
 from kinetune_ml.reading import Reading
 from kinetune_ml.reading.dates import from_epoch
 from kinetune_ml.signals.windows import too_short

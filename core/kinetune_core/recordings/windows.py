@@ -4,9 +4,9 @@ from sqlalchemy import Select
 from sqlalchemy.orm import Session, selectinload
 
 import kinetune_ml as ml
-from kinetune_core.paging import Page
+from kinetune_core.db.paging import Page
 from kinetune_core.recordings.schemas import WindowFilter, WindowView
-from kinetune_core.tables import Recording
+from kinetune_core.recordings.table import Recording
 
 _MAX_PAGE_VALUES = 2_000_000
 

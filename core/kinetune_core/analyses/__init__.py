@@ -1,1 +1,0 @@
-"""What a personal model made of a session recording."""

@@ -1,1 +1,0 @@
-"""A clinician's word on a stretch of a session, which no analysis overwrites."""

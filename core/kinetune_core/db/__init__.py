@@ -1,0 +1,1 @@
+"""Engines, transactions, column types, paging and the schema version."""

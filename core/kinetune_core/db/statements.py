@@ -1,0 +1,55 @@
+"""The SQL in which PostgreSQL and SQLite differ."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from sqlalchemy import JSON, ColumnElement, FunctionElement, Insert, String, bindparam, cast, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import QueryableAttribute, Session
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from kinetune_core.db.columns import Base
+
+#: An INSERT that takes an ON CONFLICT clause.
+Upsert = postgresql.Insert | sqlite.Insert
+
+_LOCK_KEY = func.hashtextextended(bindparam("name", type_=String), 0)
+_SHARED, _EXCLUSIVE = (
+    select(func.pg_advisory_xact_lock_shared(_LOCK_KEY)),
+    select(func.pg_advisory_xact_lock(_LOCK_KEY)),
+)
+
+
+def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
+    """Hold a named lock until the transaction ends. Unlike row locks, these queue fairly, so a stream of
+    sharers cannot starve an exclusive waiter. On SQLite a writer is alone already."""
+    if (connection := db.connection()).dialect.name == "postgresql":
+        connection.execute(_SHARED if shared else _EXCLUSIVE, {"name": name})
+
+
+def upsert(db: Session, table: type[Base], on_conflict: Callable[[Upsert], Insert]) -> Insert:
+    """The INSERT that `on_conflict` completes. It is built once, since building costs more than running it."""
+    return _built(db.get_bind().dialect.name, table.__table__, on_conflict)
+
+
+@cache
+def _built(dialect: str, table: Any, on_conflict: Callable[[Upsert], Insert]) -> Insert:
+    return on_conflict(sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table))
+
+
+def among(column: QueryableAttribute[Any], name: str) -> ColumnElement[bool]:
+    """As `IN`, with the whole list as the one parameter `name`. SQLAlchemy takes 10 ms to spell out a thousand."""
+    values = _Elements(bindparam(name, type_=JSON)).table_valued("value")
+    return column.in_(select(cast(values.c.value, column.type)))
+
+
+class _Elements(FunctionElement[Any]):
+    name, inherit_cache = "elements", True
+
+
+@compiles(_Elements)
+def _elements(element: _Elements, compiler: SQLCompiler, **options: Any) -> str:
+    function = "json_each" if compiler.dialect.name == "sqlite" else "json_array_elements_text"
+    return f"{function}({compiler.process(element.clauses, **options)})"

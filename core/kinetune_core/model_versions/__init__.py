@@ -1,1 +1,0 @@
-"""Immutable population models, numbered per cohort, and the alias `live`."""

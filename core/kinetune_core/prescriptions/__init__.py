@@ -1,1 +1,0 @@
-"""What a person is asked to do, from which day to which."""

@@ -1,0 +1,65 @@
+"""Idempotency keys: telling a retry from a new upload."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, insert, select, tuple_
+from sqlalchemy.orm import Session
+
+from kinetune_core.errors import Conflict
+from kinetune_core.people.table import Person
+from kinetune_core.recordings.schemas import Upload
+from kinetune_core.recordings.table import Receipt, Recording
+
+_INSERT = insert(Receipt)
+_ISSUED = select(Receipt.person_key, Receipt.idempotency_key, Receipt.request_digest, Receipt.recording_key).where(
+    tuple_(Receipt.person_key, Receipt.idempotency_key).in_(bindparam("names"))
+)
+
+
+class _Try(NamedTuple):
+    request_digest: str | None
+    recording: Recording | None
+
+
+class Receipts:
+    """Those that some uploads of locked people name, read in one statement and written in one."""
+
+    def __init__(self, db: Session, uploads: Iterable[tuple[Person, Upload]]) -> None:
+        self._db = db
+        self._tries: dict[tuple[int, str | None], _Try] = {}
+        self._new: list[tuple[Upload, Recording]] = []
+        if names := [(person.key, each.idempotency_key) for person, each in uploads if each.idempotency_key]:
+            for person_key, key, digest, stored in db.connection().execute(_ISSUED, {"names": names}):
+                self._tries[person_key, key] = _Try(digest, db.get(Recording, stored) if stored else None)
+
+    def earlier_try(self, person: Person, upload: Upload) -> Recording | None:
+        """What the upload stored when it was first sent, if this is a retry."""
+        if (earlier := self._tries.get((person.key, upload.idempotency_key))) is None:
+            return None
+        if earlier.request_digest != upload.request_digest:
+            raise Conflict(
+                "idempotency_key_reused", "This Idempotency-Key was used for another request. Use a new key for each."
+            )
+        if earlier.recording is None:
+            raise Conflict("recording_deleted", "This upload was stored, and has since been deleted. Discard it.")
+        return earlier.recording
+
+    def issue(self, upload: Upload, recording: Recording) -> None:
+        if upload.idempotency_key:
+            self._tries[recording.person_key, upload.idempotency_key] = _Try(upload.request_digest, recording)
+            self._new.append((upload, recording))
+
+    def write(self) -> None:
+        """Call once the recordings have their keys."""
+        rows = [
+            {
+                "person_key": recording.person_key,
+                "idempotency_key": upload.idempotency_key,
+                "request_digest": upload.request_digest,
+                "recording_key": recording.key,
+            }
+            for upload, recording in self._new
+        ]
+        if rows:
+            self._db.connection().execute(_INSERT, rows)

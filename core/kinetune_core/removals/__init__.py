@@ -1,1 +1,0 @@
-"""What must stay gone: erasing it, and doing so again after a restore."""

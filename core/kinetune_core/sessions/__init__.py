@@ -1,0 +1,1 @@
+"""What was done in a session: its analysis, and a clinician's corrections."""

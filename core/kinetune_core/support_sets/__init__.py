@@ -1,1 +1,0 @@
-"""A person's enrolment: their support recordings, and its revision."""

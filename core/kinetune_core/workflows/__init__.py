@@ -1,0 +1,1 @@
+"""Every write that spans nouns. `consequences` decides what follows from each."""
