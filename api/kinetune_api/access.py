@@ -6,8 +6,8 @@ from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 
 from kinetune_api.authentication import authenticate
+from kinetune_api.context import Context
 from kinetune_api.service import Service
-from kinetune_core.access.caller import Caller
 from kinetune_core.fields import ID_PATTERN, MAX_INTEGER
 from kinetune_core.people.schemas import PersonRef
 
@@ -15,59 +15,64 @@ PathId = Annotated[str, Path(pattern=ID_PATTERN)]
 PathVersion = Annotated[int, Path(ge=0, le=MAX_INTEGER)]
 
 
-class _Bearer(HTTPBearer):
-    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        return await authenticate(request)
-
-
-Anyone = Annotated[Caller, Depends(_Bearer(scheme_name="token"))]
-
-
 async def _service(request: Request) -> Service:
     return Service.of(request)
 
 
-async def _ops(caller: Anyone) -> Caller:
-    caller.require_ops()
-    return caller
+class _Bearer(HTTPBearer):
+    async def __call__(self, request: Request) -> Context:  # type: ignore[override]
+        return await authenticate(request)
 
 
-async def _staff(caller: Anyone) -> Caller:
-    caller.require_staff()
-    return caller
+#: For a route that needs no token.
+Public = Annotated[Service, Depends(_service)]
+#: For a route that needs a valid token, of any role.
+Authenticated = Annotated[Context, Depends(_Bearer(scheme_name="token"))]
 
 
-Using = Annotated[Service, Depends(_service)]
-Ops = Annotated[Caller, Depends(_ops)]
-Staff = Annotated[Caller, Depends(_staff)]
+async def _ops(context: Authenticated) -> Context:
+    context.caller.require_ops()
+    return context
+
+
+async def _staff(context: Authenticated) -> Context:
+    context.caller.require_staff()
+    return context
+
+
+Ops = Annotated[Context, Depends(_ops)]
+Staff = Annotated[Context, Depends(_staff)]
 
 
 async def _ops_cohort(_: Ops, cohort: PathId) -> str:
     return cohort
 
 
-async def _staff_cohort(caller: Staff, cohort: PathId) -> str:
-    caller.require_cohort(cohort)
+async def _staff_cohort(context: Staff, cohort: PathId) -> str:
+    context.caller.require_cohort(cohort)
     return cohort
 
 
-async def _any_cohort(caller: Anyone, cohort: PathId) -> str:
-    caller.require_cohort(cohort)
+async def _own_cohort(context: Authenticated, cohort: PathId) -> str:
+    context.caller.require_cohort(cohort)
     return cohort
 
 
-async def _staff_person(caller: Staff, cohort: PathId, person: PathId) -> PersonRef:
-    return caller.reach(cohort, person)
+async def _staff_person(context: Staff, cohort: PathId, person: PathId) -> PersonRef:
+    return context.caller.reach(cohort, person)
 
 
-async def _own_person(caller: Anyone, cohort: PathId, person: PathId) -> PersonRef:
-    return caller.reach(cohort, person)
+async def _own_person(context: Authenticated, cohort: PathId, person: PathId) -> PersonRef:
+    return context.caller.reach(cohort, person)
 
 
-#: The cohort in the path: for ops; for its clinicians too; for its people's devices too.
+#: The cohort in the path, for ops.
 OpsCohort = Annotated[str, Depends(_ops_cohort)]
+#: The same, for its clinicians too.
 StaffCohort = Annotated[str, Depends(_staff_cohort)]
-OwnCohort = Annotated[str, Depends(_any_cohort)]
-#: The person in the path: for ops and the cohort's clinicians; for the person's device too.
+#: The same, for its people's devices too.
+OwnCohort = Annotated[str, Depends(_own_cohort)]
+#: The person in the path, for ops and the cohort's clinicians.
 StaffPerson = Annotated[PersonRef, Depends(_staff_person)]
+#: The same, for the person's device too.
 OwnPerson = Annotated[PersonRef, Depends(_own_person)]

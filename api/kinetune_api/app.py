@@ -1,13 +1,12 @@
 import gc
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from sqlalchemy.exc import OperationalError
 from starlette.types import ASGIApp
 
 from kinetune_api import problems
@@ -34,20 +33,27 @@ from kinetune_core.logs import configure_logging
 from kinetune_core.settings import Settings
 from kinetune_core.warm_up import warm_up
 
+BUSIEST_ROUTES = ("predict", "upload_recording")
+
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # A JSON window is hundreds of lists. By default each request would set off a collection.
+    # A JSON window is hundreds of lists, so by default each request would set off a garbage collection.
     gc.freeze()
     gc.set_threshold(20_000)
-    yield
-    with suppress(OperationalError):
-        app.state.service.reads.flush()
+    with app.state.service.running():
+        yield
 
 
 def create_app(settings: Settings | None = None) -> ASGIApp:
     settings = settings or Settings()
     configure_logging(settings)
+    service = Service(settings)
+    warm_up(service.database)
+    return Observed(BodyLimit(Shortcut(create_routes(service), BUSIEST_ROUTES)), service.audited_reads)
+
+
+def create_routes(service: Service) -> FastAPI:
     app = FastAPIOffline(
         title="Kinetune",
         version=version("kinetune"),
@@ -57,8 +63,6 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
-    service = Service(settings)
-    warm_up(service.database)
     app.state.service = service
     problems.install(app)
     # Routes are tried in order, so the busiest come first.
@@ -82,4 +86,4 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     # Starlette's own redirect to the slash would name http, behind a proxy that speaks HTTPS.
     for path in ("/", "/console"):
         app.add_route(path, lambda _: RedirectResponse("/console/"), include_in_schema=False)
-    return Observed(BodyLimit(Shortcut(app)), service.reads)
+    return app

@@ -13,7 +13,10 @@ from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable, Unsupp
 
 LIMIT_MB = "kinetune.body_limit_mb"
 _GZIP = 16 + zlib.MAX_WBITS
-_INFLATE_BYTES, _SMALL_BYTES = 2**19, 2**20
+#: So much is inflated before other requests get a turn.
+_INFLATE_BYTES = 2**19
+#: A body up to this size is outside the shared budget.
+_SMALL_BYTES = 2**20
 
 
 class BadBody(HTTPException):

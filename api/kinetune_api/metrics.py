@@ -13,7 +13,7 @@ from sqlalchemy import exc, func, select
 
 from kinetune_core.db.columns import now
 from kinetune_core.db.database import Database
-from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUES
+from kinetune_core.jobs.arguments import BACKLOG_RANK, QUEUES
 from kinetune_core.jobs.table import Job
 
 _REQUESTS = Histogram(
@@ -41,7 +41,7 @@ def exposition(database: Database) -> bytes:
 
 
 class _Jobs(Collector):
-    """The workers' state is all in the database, so they need no endpoint of their own."""
+    """Gauges of the queues. The workers' state is all in the database, so they need no endpoint of their own."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

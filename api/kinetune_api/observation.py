@@ -9,9 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kinetune_api import metrics
 from kinetune_api.headers import safe_headers
 from kinetune_core import logs
-from kinetune_core.audit.schemas import Act, unrecorded
-from kinetune_core.audit.service import Reads
+from kinetune_core.audit.service import ReadBuffer
 
+#: Where authentication leaves a request's `AuditEvent`, in its ASGI scope.
+AUDIT_EVENT = "kinetune.audit_event"
 #: These come all day, and are logged only when they fail.
 _ROUTINE = ("predict", "live", "ready", "read_metrics", "other")
 
@@ -19,18 +20,17 @@ log = logging.getLogger(__name__)
 
 
 class Observed:
-    def __init__(self, app: ASGIApp, reads: Reads) -> None:
-        self.app, self._reads = app, reads
+    def __init__(self, app: ASGIApp, audited_reads: ReadBuffer) -> None:
+        self.app = app
+        self._audited_reads = audited_reads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         started, request_id, status = perf_counter(), f"{getrandbits(64):016x}", 500
-        acts: list[Act] = []
         logs.request_id.set(request_id)
-        unrecorded.set(acts)
 
-        async def noting(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -42,12 +42,13 @@ class Observed:
             await send(message)
 
         try:
-            await self.app(scope, receive, noting)
+            await self.app(scope, receive, send_with_headers)
         finally:
             route, seconds = getattr(scope.get("route"), "name", None) or "other", perf_counter() - started
             metrics.requests(route, status).observe(seconds)
-            if acts and status < 400:
-                self._reads.add(acts[0])
+            event = scope.get(AUDIT_EVENT)
+            if event and not event.is_recorded and status < 400:
+                self._audited_reads.add(event)
             if status >= 400 or route not in _ROUTINE:
                 # The path would tie a person's id to a time of day. The audit log has it, under this request's id.
                 fields = {"route": route, "status": status, "ms": round(1000 * seconds, 1)}

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from fastapi import Response
@@ -10,13 +9,13 @@ from kinetune_ml.arrays import Array
 _SLICE_VALUES = 20_000
 
 
-def plain_json(content: Any) -> Response:
-    """For replies too large or too frequent to pass through their pydantic model, which documents them."""
+def dataclass_json(content: object) -> Response:
+    """Encode a reply that is too large or too frequent for pydantic to validate again."""
     return Response(msgspec.json.encode(content), media_type="application/json")
 
 
 def streamed_arrays(**arrays: Array) -> Response:
-    """A JSON object of arrays, written a slice at a time, so that a large one holds up no other request."""
+    """Write a JSON object of arrays a slice at a time, so that a large one holds up no other request."""
 
     def pieces() -> Iterator[bytes]:
         for number, (name, array) in enumerate(arrays.items()):

@@ -1,69 +1,143 @@
-"""A short way to the two busy routes. FastAPI's routing and dependencies take longer than a prediction does.
+"""A quick way to the busiest routes, since FastAPI's general routing takes about as long as a prediction.
 
-It does what their signatures declare, and then calls the same endpoints. Anything unusual goes the long way.
+It knows no permission or parameter of its own. It reads each route's declared dependencies once, puts them in order,
+and calls them for each request. A route or a request that it cannot serve in just that way goes through FastAPI.
 """
 
 import re
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
 from functools import lru_cache
+from inspect import iscoroutinefunction
 from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
-from starlette.datastructures import QueryParams
+from fastapi.dependencies.models import Dependant
+from fastapi.dependencies.utils import request_params_to_args
+from fastapi.routing import iter_route_contexts
+from starlette.datastructures import Headers, QueryParams
+from starlette.routing import BaseRoute
 from starlette.types import Receive, Scope, Send
 
 from kinetune_api import problems
-from kinetune_api.authentication import authenticate
-from kinetune_api.routes import predictions, recordings
-from kinetune_core.fields import ID_PATTERN
 
-_ID = ID_PATTERN.strip("^$")
-_PATH = re.compile(f"/v1/cohorts/({_ID})/people/({_ID})/(predictions|recordings)")
-_QUERIES: dict[str, type[BaseModel]] = {
-    "predictions": predictions.PredictionQuery,
-    "recordings": recordings.UploadQuery,
-}
-_ROUTES = {
-    route.path.rpartition("/")[2]: route
-    for route in (*predictions.router.routes, *recordings.router.routes)
-    if isinstance(route, APIRoute) and route.methods == {"POST"}
-}
+Arguments = dict[str, Any]
+
+#: So many distinct paths and queries are remembered once they have been validated.
+_MAX_REMEMBERED = 2048
 
 
-@lru_cache(1024)
-def _parsed(name: str, query_string: bytes) -> BaseModel | None:
-    try:
-        return _QUERIES[name].model_validate(dict(QueryParams(query_string)))
-    except ValidationError:
-        return None
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """One call: of a dependency, or of the endpoint."""
+
+    call: Callable[..., Awaitable[Any]]
+    dependant: Dependant
 
 
-def _arguments(name: str, request: Request) -> dict[str, Any] | None:
-    if (query := _parsed(name, request.scope["query_string"])) is None:
-        return None
-    if name == "predictions" or (key := request.headers.get("idempotency-key")) is None:
-        return {"query": query}
-    return {"query": query, "idempotency_key": key} if re.fullmatch(recordings.IDEMPOTENCY_KEY, key) else None
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    route: BaseRoute
+    methods: Collection[str]
+    path_regex: re.Pattern[str]
+    #: Each comes after those that it depends on, and the endpoint is last.
+    steps: list[_Step]
 
 
 class Shortcut:
-    def __init__(self, app: FastAPI) -> None:
+    """Serves the routes with these names. Their endpoints must return a `Response`."""
+
+    def __init__(self, app: FastAPI, route_names: Collection[str]) -> None:
         self.app = app
+        routes = (route for route in iter_route_contexts(app.routes) if route.name in route_names)
+        self.plans = [
+            _Plan(route.original_route, route.methods or (), route.path_regex, steps)
+            for route in routes
+            if (steps := _steps(route.dependant))
+        ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope.get("method") == "POST" and _PATH.fullmatch(scope["path"])
-        if not path or (arguments := _arguments(path[3], request := Request(scope, receive))) is None:
-            await self.app(scope, receive, send)
-            return
-        cohort, person, name = path.groups()
-        scope.update(app=self.app, route=_ROUTES[name], path_params={"cohort": cohort, "person": person})
-        try:
-            caller = await authenticate(request)
-            response = await _ROUTES[name].endpoint(request, caller, caller.reach(cohort, person), **arguments)
-        except Exception as error:
-            await (await problems.reply(request, error))(scope, receive, send)
-            if isinstance(error, problems.EXPECTED):
+        for plan in self.plans:
+            path = scope.get("method") in plan.methods and plan.path_regex.match(scope["path"])
+            if path and (arguments := _arguments(plan, scope)) is not None:
+                scope.update(app=self.app, route=plan.route, path_params=path.groupdict())
+                await _serve(plan, arguments, Request(scope, receive), send)
                 return
+        await self.app(scope, receive, send)
+
+
+async def _serve(plan: _Plan, arguments: list[Arguments], request: Request, send: Send) -> None:
+    results: dict[object, Any] = {}
+    try:
+        for step, own in zip(plan.steps, arguments, strict=True):
+            given = {each.name: results[each.call] for each in step.dependant.dependencies if each.name}
+            if name := step.dependant.request_param_name:
+                given[name] = request
+            results[step.call] = await step.call(**own, **given)
+    except Exception as error:
+        refusal = await problems.reply(request, error)
+        await refusal(request.scope, request.receive, send)
+        if not isinstance(error, problems.EXPECTED):
             raise
-        await response(scope, receive, send)
+    else:
+        await results[plan.steps[-1].call](request.scope, request.receive, send)
+
+
+def _steps(dependant: Dependant) -> list[_Step] | None:
+    """Return the calls that a dependant needs, each once. Return `None` if one of them needs more of FastAPI."""
+    call = dependant.call
+    is_plain_coroutine = iscoroutinefunction(call) or iscoroutinefunction(type(call).__call__)
+    needs_more = (
+        dependant.body_params,
+        dependant.cookie_params,
+        dependant.response_param_name,
+        dependant.http_connection_param_name,
+        dependant.background_tasks_param_name,
+        dependant.security_scopes_param_name,
+        dependant.scope == "lifespan",
+        dependant.concurrency,
+        not dependant.use_cache,
+    )
+    if call is None or not is_plain_coroutine or any(needs_more):
+        return None
+    steps: dict[object, _Step] = {}
+    for dependency in dependant.dependencies:
+        if (earlier := _steps(dependency)) is None:
+            return None
+        steps |= {step.call: step for step in earlier}
+    return [*steps.values(), _Step(call, dependant)]
+
+
+def _arguments(plan: _Plan, scope: Scope) -> list[Arguments] | None:
+    """Return each step's validated parameters, or `None` if any is invalid: FastAPI then words the refusal."""
+    arguments = []
+    for step, from_path in zip(plan.steps, _path_arguments(plan, scope["path"]), strict=True):
+        dependant, found = step.dependant, [from_path]
+        if dependant.query_params:
+            found.append(_query_arguments(step, scope["query_string"]))
+        if dependant.header_params:
+            found.append(_validated(dependant.header_params, Headers(scope=scope)))
+        own: Arguments = {}
+        for each in found:
+            if each is None:
+                return None
+            own |= each
+        arguments.append(own)
+    return arguments
+
+
+@lru_cache(_MAX_REMEMBERED)
+def _path_arguments(plan: _Plan, path: str) -> list[Arguments | None]:
+    matched = plan.path_regex.match(path)
+    assert matched
+    return [_validated(step.dependant.path_params, matched.groupdict()) for step in plan.steps]
+
+
+@lru_cache(_MAX_REMEMBERED)
+def _query_arguments(step: _Step, query_string: bytes) -> Arguments | None:
+    return _validated(step.dependant.query_params, QueryParams(query_string))
+
+
+def _validated(fields: Any, received: Any) -> Arguments | None:
+    values, errors = request_params_to_args(fields, received)
+    return None if errors else values

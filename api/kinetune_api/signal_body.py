@@ -11,8 +11,8 @@ from pydantic import Field
 from starlette.datastructures import UploadFile
 
 from kinetune_api.body_limit import LIMIT_MB
+from kinetune_api.context import Context
 from kinetune_api.service import Service
-from kinetune_core.access.caller import Caller
 from kinetune_core.errors import Invalid, UnsupportedMedia
 from kinetune_core.recordings.joining import require_bounded
 from kinetune_core.recordings.schemas import SessionKey
@@ -67,14 +67,14 @@ class Body:
         return self.form != "file" and len(self.data) <= _INLINE_BYTES
 
     def digest(self) -> str:
-        """The same for a retry, though a multipart upload's boundary differs each time."""
+        """Return a hash that is the same for a retry, though a multipart upload's boundary differs each time."""
         hasher = sha256(self.hints.model_dump_json(exclude_none=True).encode())
         hasher.update(self.data)
         return hasher.hexdigest()
 
 
 async def receive(request: Request, hints: Hints) -> Body:
-    """The body of a request whose caller is known."""
+    """Receive the body of a request whose caller is known."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type not in _FORMS:
         raise UnsupportedMedia(
@@ -94,7 +94,9 @@ async def receive(request: Request, hints: Hints) -> Body:
         return Body(await file.read(), "file", merged(hints, {name: form[name] for name in form if name != "file"}))
 
 
-async def read(service: Service, caller: Caller, body: Body, layout: Layout) -> Reading:
+async def read(context: Context, body: Body, layout: Layout) -> Reading:
+    """Read a small body at once, a larger one in a thread, and a heavy one in another process."""
+    service, caller = context.service, context.caller
     most_bytes = service.settings.max_signal_mb * 2**20
     reader = partial(read_signal, form=body.form, usual_platform=caller.platform, most_bytes=most_bytes)
     if body.is_small:
@@ -110,6 +112,6 @@ async def read(service: Service, caller: Caller, body: Body, layout: Layout) -> 
 
 
 def _is_heavy(body: Body) -> bool:
-    """A file may be compressed, or be JSON after all."""
-    is_table = body.form == "file" and not body.data[:100].lstrip().startswith((b"PK", b"\x1f\x8b", b"{"))
-    return len(body.data) > _THREAD_BYTES["json" if body.form == "file" and not is_table else body.form]
+    # A file that is compressed, or is JSON after all, takes as long as JSON for its size.
+    is_like_json = body.form == "file" and body.data[:100].lstrip().startswith((b"PK", b"\x1f\x8b", b"{"))
+    return len(body.data) > _THREAD_BYTES["json" if is_like_json else body.form]

@@ -21,7 +21,7 @@ from kinetune_core.access.caller import OPERATOR
 from kinetune_core.access.schemas import TokenCreate
 from kinetune_core.access.table import Token
 from kinetune_core.db.database import Database
-from kinetune_core.jobs.schemas import QUEUES
+from kinetune_core.jobs.arguments import QUEUES
 from kinetune_core.settings import Settings
 from kinetune_core.warm_up import warm_up
 

@@ -1,6 +1,7 @@
-"""The use cases that the API and the workers share, one package per noun.
+"""The use cases that the API and the workers share.
 
-In each package, `table` is what is stored, `schemas` what crosses a boundary, `service` the use cases,
-and `work` the body of a job. Services never commit: the request or the job does. To rule out deadlocks,
-rows are locked in the order cohort, person, job.
+Each noun has a package, in which `table` is what is stored and `schemas` is what crosses a boundary. A noun's functions
+touch only its own rows and those of the layers below it, and never commit. `workflows` puts them together.
+
+To rule out deadlocks, locks are taken in the order cohort, person, job.
 """

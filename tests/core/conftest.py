@@ -3,6 +3,7 @@ import pytest
 from kinetune_core.db.database import Database
 from kinetune_core.db.schema_version import migrate
 from kinetune_core.settings import Settings
+from tests.support.in_process import LocalCohort
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -17,3 +18,8 @@ def empty_database(request, tmp_path):
 def database(empty_database):
     migrate(empty_database)
     return empty_database
+
+
+@pytest.fixture
+def cohort(database):
+    return LocalCohort(database)

@@ -17,12 +17,12 @@ from kinetune_core.access.caller import OPERATOR
 from kinetune_core.access.schemas import TokenCreate
 from kinetune_core.db.database import Database
 from kinetune_core.db.schema_version import migrate
-from kinetune_core.jobs.schemas import QUEUES
+from kinetune_core.jobs.arguments import QUEUES
 from kinetune_core.jobs.table import Job
-from kinetune_core.models.cache import ModelCache
 from kinetune_core.models.table import StoredPersonalModel
 from kinetune_core.settings import Settings
 from kinetune_core.tables import Base
+from kinetune_core.workflows.backend import Backend
 from kinetune_worker.runner import Runner
 from tests.support.deployments import api_alone
 from tests.support.servers import program
@@ -66,18 +66,24 @@ def assert_kept(old, new, where, tolerance=0):
 def test_a_released_database_keeps_its_past_and_answers_while_its_models_are_rebuilt(kind, request, tmp_path):
     url = restore(kind, request, tmp_path)
     released = json.loads((RELEASE / f"{kind}-replies.json").read_text())
+    # The release called a session that its stalls left in fragments "moved, but not recognised".
+    stalled_day = released["read"][f"{PEOPLE}/patient/adherence?start=2025-03-03&end=2025-03-09"]["days"][2]
+    for each in (stalled_day, *stalled_day["exercises"]):
+        assert each["status"] == "unrecognised"
+        each["status"] = "failed"
+    stalled_day["unknown_s"] = 0
     database = Database(Settings(database_url=url))
     request.addfinalizer(database.engine.dispose)
     migrate(database)
     with database.write() as db:
         assert compare_metadata(MigrationContext.configure(db.connection()), Base.metadata) == []
         token = tokens.create(db, OPERATOR, TokenCreate(role="ops")).token
-    models = ModelCache(database, 64)
+    backend = Backend(database)
 
     def live_models_can_analyse():
         with database.read() as db:
             live = db.scalars(select(StoredPersonalModel).filter_by(version=1)).all()
-        return [models.personal(each.version_key, each.key).can_analyse for each in live]
+        return [backend.caches.models.personal(each.version_key, each.key).can_analyse for each in live]
 
     with api_alone(url, token, tmp_path) as http:
 
@@ -94,6 +100,9 @@ def test_a_released_database_keeps_its_past_and_answers_while_its_models_are_reb
         check_the_past()
         check_predictions()
         assert live_models_can_analyse() == [False, False]
+        standings = {each["person"]: each for each in http.get("/v1/cohorts/knee/standings").json()["items"]}
+        assert [standings[each]["enrolled"] for each in ("patient", "volunteer")] == [True, False]
+        assert standings["patient"]["last_session_on"] == "2025-03-05"
         assert http.get(f"{PEOPLE}/patient/enrolment").json()["state"] == "pending"
         corrected, _, stalled = (path for path in released["read"] if path.endswith("/analysis"))
         old = http.get(corrected).json()
@@ -103,7 +112,7 @@ def test_a_released_database_keeps_its_past_and_answers_while_its_models_are_reb
         body = {"samples": workout(("row", 9), seed=3).tolist(), "rate_hz": 50, "started_at": "2025-04-01T10:00:00Z"}
         session = http.post(f"{PEOPLE}/patient/recordings?purpose=session", json=body).json()["id"]
         with ThreadPoolExecutor(1) as pool:
-            working = pool.submit(Runner(models, QUEUES, lease_s=60).run)
+            working = pool.submit(Runner(backend, QUEUES, lease_s=60).run)
             while not working.done():
                 check_predictions()
             working.result()
@@ -121,5 +130,12 @@ def test_a_released_database_keeps_its_past_and_answers_while_its_models_are_reb
         check_predictions()
 
         http.post(stalled)
-        Runner(models, QUEUES, lease_s=60).run()
+        Runner(backend, QUEUES, lease_s=60).run()
         assert [(each["activity"], each["repetitions"]) for each in http.get(stalled).json()["bouts"]] == [("row", 8)]
+
+        # The release kept no record of the recordings that its `dtw` version was trained on.
+        http.delete(f"{PEOPLE}/patient/recordings/{stalled.split('/')[-2]}")
+        assert not http.get("/v1/cohorts/knee/models/1").json()["withdrawn"]
+        used, _ = http.get(f"{PEOPLE}/volunteer/recordings").json()["items"]
+        http.delete(f"{PEOPLE}/volunteer/recordings/{used['id']}")
+        assert http.get("/v1/cohorts/knee/models/1").json()["withdrawn"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinetune import Client
 from tests.support.people import ACTIVITIES, movement
+from tests.support.servers import eventually
 from tests.support.sessions import GYM, shown
 
 EXERCISES = ACTIVITIES[:3]
@@ -72,6 +73,18 @@ class Clinic:
         """As `work_out`, with so much lost to stalls that each set is unsure."""
         samples, times_s = stalling(samples, stall_s=0.9, every_s=2)
         return self.work_out(person, samples, timestamps=times_s, **described)
+
+    def fail_to_analyse(self, person, started_at):
+        """The id of a session that lacks gravity, which shows only once its short chunks are put together."""
+        samples = movement("squat", seconds=30)
+        samples -= samples.mean(axis=0)
+        for first in range(0, len(samples), 40):
+            rows = np.arange(first, min(first + 40, len(samples)))
+            described = {"timestamps": rows / 50, "started_at": started_at, "session": "weightless", "units": "g"}
+            session = self.client.upload(self.id, person, samples[rows], **described)["id"]
+        path = f"{self.path(person)}/recordings/{session}/analysis"
+        eventually(lambda: self.client.request("GET", path)["state"] == "failed")
+        return session
 
     def train(self, **request):
         job = self.client.start_training(self.id, **QUICK | request)

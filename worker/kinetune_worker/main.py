@@ -5,11 +5,11 @@ from kinetune_core.db.database import Database
 from kinetune_core.db.schema_version import prepare
 from kinetune_core.jobs.broker import RUN_JOB, JobSender, empty_folder_queue, make_celery
 from kinetune_core.logs import configure_logging
-from kinetune_core.models.cache import ModelCache
 from kinetune_core.settings import Settings
 from kinetune_core.warm_up import warm_up
+from kinetune_core.workflows.backend import Backend
 from kinetune_worker.runner import Runner
-from kinetune_worker.sweeper import start_sweeping
+from kinetune_worker.sweeper import sweeping
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> int:
@@ -22,21 +22,21 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     # On a shared host, jobs yield to requests, and training to enrolments too.
     os.nice(10 if list(queues) == ["train"] else 5)
     app = make_celery(settings)
-    database = Database(settings, JobSender(app))
+    sender = JobSender(app)
+    database = Database(settings, sender)
     prepare(database)
     warm_up(database)
-    models = ModelCache(database, settings.cache_mb)
-    runner = Runner(models, queues, settings.lease_s)
+    backend = Backend(database, settings.cache_mb)
+    runner = Runner(backend, queues, settings.lease_s)
 
     def run_job(job_id: str) -> None:
-        """The job that the message names is among those that are due, or is taken already."""
+        """Do all that is due. The job that the message names is among that, or is taken already."""
         runner.run()
 
     app.task(name=RUN_JOB)(run_job)
     if not settings.broker_url:
         for queue in queues:
             empty_folder_queue(settings, queue)
-    start_sweeping(models, runner, queues, settings)
     worker = app.Worker(
         queues=list(queues),
         pool_cls="solo",
@@ -48,5 +48,6 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    worker.start()
+    with sender.running(), backend.running(), sweeping(backend, runner, queues, settings):
+        worker.start()
     return worker.exitcode or 0

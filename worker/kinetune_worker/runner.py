@@ -2,37 +2,49 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from celery.worker import state
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
 
 from kinetune_core import logs
+from kinetune_core.db.database import Transaction
 from kinetune_core.errors import Problem
 from kinetune_core.jobs import leases
-from kinetune_core.jobs.schemas import Attempt, Commit, LeaseLost, Outdated
-from kinetune_core.models.cache import ModelCache
+from kinetune_core.jobs.arguments import Analyse, Personalise, Train
+from kinetune_core.jobs.schemas import Attempt, LeaseLost, Outdated
+from kinetune_core.models.cache import Replaced
 from kinetune_core.workflows.analysing import analyse
+from kinetune_core.workflows.backend import Backend
 from kinetune_core.workflows.personalising import personalise
 from kinetune_core.workflows.training import train
+from kinetune_core.workflows.unit_of_work import Commit
 from kinetune_ml import InputError
 
-WORK: dict[str, Callable[[ModelCache, Attempt], Commit]] = {
-    "train": train,
-    "personalise": personalise,
-    "analyse": analyse,
-}
 HEARTBEAT_S = 0.3
 
 log = logging.getLogger(__name__)
 
 
+def prepare(backend: Backend, attempt: Attempt) -> Commit:
+    """Do a job's work, with no lock held, and return its last step."""
+    match attempt.arguments:
+        case Train() as arguments:
+            return train(backend, attempt, arguments)
+        case Personalise() as arguments:
+            return personalise(backend, attempt, arguments)
+        case Analyse():
+            return analyse(backend, attempt)
+
+
 class Runner:
-    def __init__(self, models: ModelCache, queues: Collection[str], lease_s: float) -> None:
-        self._models, self._database, self._queues, self._lease_s = models, models.database, queues, lease_s
+    def __init__(self, backend: Backend, queues: Collection[str], lease_s: float) -> None:
+        self._backend = backend
+        self._database = backend.database
+        self._queues = queues
+        self._lease_s = lease_s
         self.job_id: str | None = None
         self._interrupted: deque[Attempt] = deque()
 
@@ -51,7 +63,7 @@ class Runner:
             log.warning("The database did not answer: %s", error.orig)
 
     def give_back_interrupted(self) -> None:
-        """A job that the database's absence cut short is not at fault, and need not wait for its lease to run out."""
+        """Queue again the jobs that a database outage cut short. They are not at fault, and need not wait."""
         while self._interrupted:
             with suppress(LeaseLost), self._database.write() as db:
                 leases.restart(db, self._interrupted[0])
@@ -59,10 +71,10 @@ class Runner:
 
     def _attempt(self, attempt: Attempt) -> None:
         try:
-            commit = WORK[attempt.kind](self._models, attempt)
-            with self._database.write() as db:
-                leases.succeed(db, attempt, commit(db))
-            log.info("The %s job succeeded.", attempt.kind)
+            commit = prepare(self._backend, attempt)
+            with self._backend.unit_of_work() as work:
+                leases.succeed(work.db, attempt, commit(work))
+            log.info("The %s job succeeded.", attempt.arguments.kind)
         except OperationalError:
             self._interrupted.append(attempt)
             raise
@@ -94,15 +106,21 @@ class Runner:
             self.job_id = None
 
 
-def _end_with(db: Session, attempt: Attempt, error: Exception) -> None:
-    # A job that names no version was working on `live`, which moves on when a version is withdrawn.
-    passing = ("model_pending",) if "version" in attempt.arguments else ("model_pending", "version_withdrawn")
-    if isinstance(error, Outdated) or (isinstance(error, Problem) and error.code in passing):
-        log.info("The %s job starts again, since what it read has changed.", attempt.kind)
+def _end_with(db: Transaction, attempt: Attempt, error: Exception) -> None:
+    kind = attempt.arguments.kind
+    if _is_passing(attempt, error):
+        log.info("The %s job starts again, since what it read has changed.", kind)
         leases.restart(db, attempt)
     elif isinstance(error, Problem | InputError):
-        log.warning("The %s job failed: %s.", attempt.kind, error.code)
-        leases.fail(db, attempt, str(error))
+        leases.fail(db, attempt, error.code, str(error))
     else:
-        log.error("Attempt %d at the %s job failed.", attempt.number, attempt.kind, exc_info=error)
+        log.error("Attempt %d at the %s job failed.", attempt.number, kind, exc_info=error)
         leases.release(db, attempt)
+
+
+def _is_passing(attempt: Attempt, error: Exception) -> bool:
+    """Say whether the job failed only because its data changed while it ran."""
+    if isinstance(error, Problem) and error.code == "version_withdrawn":
+        # A job that names no version was working on `live`, which has moved on.
+        return not (isinstance(attempt.arguments, Personalise) and attempt.arguments.version is not None)
+    return isinstance(error, Outdated | Replaced)

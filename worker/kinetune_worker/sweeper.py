@@ -1,20 +1,24 @@
 """What every worker does between jobs: keep its queues moving when messages or workers are lost, and tidy up."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from kinetune_core.access import tokens
 from kinetune_core.jobs import leases
-from kinetune_core.models.cache import ModelCache
 from kinetune_core.periodic import every
 from kinetune_core.settings import Settings
-from kinetune_core.workflows.retention import remove_old_signals
+from kinetune_core.workflows import erasure, retention
+from kinetune_core.workflows.backend import Backend
 from kinetune_worker.runner import Runner
 
-SWEEP_S, TIDY_S = 0.25, 3600
+_SWEEP_S = 0.25
+_ERASURE_CHECK_S = 60
+_TIDY_S = 3600
 
 
-def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], settings: Settings) -> None:
-    database = models.database
+@contextmanager
+def sweeping(backend: Backend, runner: Runner, queues: Collection[str], settings: Settings) -> Iterator[None]:
+    database = backend.database
 
     def sweep() -> None:
         runner.give_back_interrupted()
@@ -26,12 +30,14 @@ def start_sweeping(models: ModelCache, runner: Runner, queues: Collection[str], 
         if settings.heartbeat_file:
             settings.heartbeat_file.touch()
 
+    def finish_erasures() -> None:
+        erasure.finish_interrupted_erasures(database)
+
     def tidy() -> None:
         with database.write() as db:
-            leases.forget_old(db)
-            tokens.forget_expired(db)
-        remove_old_signals(database)
+            leases.delete_old(db)
+            tokens.delete_expired(db)
+        retention.remove_old_signals(backend)
 
-    every(SWEEP_S, sweep)
-    every(TIDY_S, tidy)
-    every(2, models.drop_removed)
+    with every(_SWEEP_S, sweep), every(_ERASURE_CHECK_S, finish_erasures), every(_TIDY_S, tidy):
+        yield

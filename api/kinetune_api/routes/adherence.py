@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from kinetune_api.access import OwnPerson, PathId, StaffCohort, StaffPerson, Using
-from kinetune_core.adherence import prescriptions, sheet, standing
+from kinetune_api.access import Authenticated, OwnPerson, PathId, StaffCohort, StaffPerson
+from kinetune_core.adherence import patient_list, prescriptions, sheet
 from kinetune_core.adherence import report as adherence
 from kinetune_core.adherence.schemas import (
     Adherence,
@@ -16,6 +16,7 @@ from kinetune_core.adherence.schemas import (
 )
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.db.paging import Page, PageRequest
+from kinetune_core.workflows import people as workflows
 
 router = APIRouter(prefix="/cohorts/{cohort}", tags=["adherence"])
 
@@ -26,36 +27,36 @@ class SheetQuery(AdherenceRequest):
 
 
 @router.post("/people/{person}/prescriptions", status_code=201)
-def prescribe(service: Using, ref: StaffPerson, body: PrescriptionCreate) -> PrescriptionView:
+def prescribe(context: Authenticated, ref: StaffPerson, body: PrescriptionCreate) -> PrescriptionView:
     """From its first day, it replaces the person's other prescriptions of the activity."""
-    with service.changing(ref) as (db, person):
-        return PrescriptionView.model_validate(prescriptions.create(db, person, body))
+    with context.unit_of_work() as work:
+        return PrescriptionView.model_validate(workflows.prescribe(work, ref, body))
 
 
 @router.get("/people/{person}/prescriptions")
 def list_prescriptions(
-    service: Using, ref: OwnPerson, query: Annotated[PageRequest, Query()]
+    context: Authenticated, ref: OwnPerson, query: Annotated[PageRequest, Query()]
 ) -> Page[PrescriptionView]:
-    with service.reading(ref) as (db, person):
+    with context.read_person(ref) as (db, person):
         return prescriptions.page(db, person, query)
 
 
 @router.delete("/people/{person}/prescriptions/{prescription}", status_code=204)
-def end_prescription(service: Using, ref: StaffPerson, prescription: PathId) -> None:
+def end_prescription(context: Authenticated, ref: StaffPerson, prescription: PathId) -> None:
     """It no longer applies from today. Past days keep it."""
-    with service.changing(ref) as (db, person):
-        prescriptions.end(db, person, prescription)
+    with context.unit_of_work() as work:
+        workflows.end_prescription(work, ref, prescription)
 
 
 @router.get("/people/{person}/adherence")
-def read_adherence(service: Using, ref: OwnPerson, query: Annotated[AdherenceRequest, Query()]) -> Adherence:
-    with service.reading(ref) as (db, person):
+def read_adherence(context: Authenticated, ref: OwnPerson, query: Annotated[AdherenceRequest, Query()]) -> Adherence:
+    with context.read_person(ref) as (db, person):
         return adherence.report(db, person, query)
 
 
 @router.get("/people/{person}/adherence.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-def export_adherence(service: Using, ref: OwnPerson, query: Annotated[SheetQuery, Query()]) -> Response:
-    with service.reading(ref) as (db, person):
+def export_adherence(context: Authenticated, ref: OwnPerson, query: Annotated[SheetQuery, Query()]) -> Response:
+    with context.read_person(ref) as (db, person):
         report = adherence.report(db, person, query)
     headers = {"Content-Disposition": f'attachment; filename="{ref.person_id}-adherence-by-{query.by}.csv"'}
     text = sheet.by_day(report, query.unsure) if query.by == "day" else sheet.by_week(report)
@@ -63,7 +64,9 @@ def export_adherence(service: Using, ref: OwnPerson, query: Annotated[SheetQuery
 
 
 @router.get("/standings")
-def list_standings(service: Using, cohort_id: StaffCohort, query: Annotated[StandingsRequest, Query()]) -> Standings:
+def list_standings(
+    context: Authenticated, cohort_id: StaffCohort, query: Annotated[StandingsRequest, Query()]
+) -> Standings:
     """The cohort's people, with who is falling behind or is recognised less and less."""
-    with service.database.read() as db:
-        return standing.of_cohort(db, cohorts.get(db, cohort_id), query)
+    with context.read() as db:
+        return patient_list.page(db, cohorts.get(db, cohort_id), query)

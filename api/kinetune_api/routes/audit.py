@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from kinetune_api.access import Ops, Using
+from kinetune_api.access import Ops
 from kinetune_core.audit import service as audit
 from kinetune_core.audit.schemas import AuditFilter, AuditView
 from kinetune_core.db.paging import Page
@@ -11,7 +11,7 @@ router = APIRouter(tags=["audit"])
 
 
 @router.get("/audit")
-def read_audit_log(service: Using, _: Ops, query: Annotated[AuditFilter, Query()]) -> Page[AuditView]:
+def read_audit_log(context: Ops, query: Annotated[AuditFilter, Query()]) -> Page[AuditView]:
     """Who read or changed whose data, newest first. A read appears within 2 s."""
-    with service.database.read() as db:
+    with context.read() as db:
         return audit.page(db, query)

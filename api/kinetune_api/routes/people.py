@@ -1,88 +1,75 @@
-from collections.abc import Iterator
-from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from kinetune_api.access import OwnPerson, StaffCohort, StaffPerson, Using
+from kinetune_api.access import Authenticated, OwnPerson, StaffCohort, StaffPerson
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.db.paging import Page, PageRequest
 from kinetune_core.models import support_sets
 from kinetune_core.models.enrolment_schemas import Enrolment, EnrolmentUpdate
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonUpdate, PersonView
-from kinetune_core.workflows import export
-from kinetune_core.workflows import removal as removals
+from kinetune_core.workflows import erasure
+from kinetune_core.workflows import people as workflows
+from kinetune_core.workflows.export import Export
 
 router = APIRouter(prefix="/cohorts/{cohort}/people", tags=["people"])
 
 
 @router.post("", status_code=201)
-def create_person(service: Using, cohort_id: StaffCohort, body: PersonCreate) -> PersonView:
-    with service.database.write() as db:
-        return PersonView.model_validate(people.create(db, cohorts.get(db, cohort_id, "shared"), body))
+def create_person(context: Authenticated, cohort_id: StaffCohort, body: PersonCreate) -> PersonView:
+    with context.unit_of_work() as work:
+        return PersonView.model_validate(workflows.create_person(work, cohort_id, body))
 
 
 @router.get("")
-def list_people(service: Using, cohort_id: StaffCohort, query: Annotated[PageRequest, Query()]) -> Page[PersonView]:
-    with service.database.read() as db:
+def list_people(
+    context: Authenticated, cohort_id: StaffCohort, query: Annotated[PageRequest, Query()]
+) -> Page[PersonView]:
+    with context.read() as db:
         return people.page(db, cohorts.get(db, cohort_id), query)
 
 
 @router.get("/{person}")
-def read_person(service: Using, ref: OwnPerson) -> PersonView:
-    with service.reading(ref) as (_, person):
+def read_person(context: Authenticated, ref: OwnPerson) -> PersonView:
+    with context.read_person(ref) as (_, person):
         return PersonView.model_validate(person)
 
 
 @router.patch("/{person}")
-def update_person(service: Using, ref: StaffPerson, body: PersonUpdate) -> PersonView:
-    if body.refuses_sharing:
-        with service.removing() as db:
-            removals.withdraw_consent(db, ref)
-            return PersonView.model_validate(people.update(db, people.get(db, ref, lock=True), body))
-    with service.changing(ref) as (db, person):
-        return PersonView.model_validate(people.update(db, person, body))
+def update_person(context: Authenticated, ref: StaffPerson, body: PersonUpdate) -> PersonView:
+    with context.unit_of_work() as work:
+        return PersonView.model_validate(workflows.update_person(work, ref, body))
 
 
 @router.delete("/{person}", status_code=204)
-def erase_person(service: Using, ref: StaffPerson) -> None:
-    """Erase a person, with their recordings, personal models, analyses, prescriptions and tokens."""
-    with service.removing() as db:
-        removals.erase(db, ref)
-    service.callers.forget()
+def erase_person(context: Authenticated, ref: StaffPerson) -> None:
+    """Erase a person, with their recordings, personal models, analyses, prescriptions and tokens.
+
+    They are out of reach at once. The reply comes when the last of their rows is deleted.
+    """
+    with context.unit_of_work() as work:
+        person_key = erasure.begin_erasure(work, ref)
+    erasure.finish_erasure(context.service.database, person_key)
 
 
 @router.get("/{person}/enrolment")
-def read_enrolment(service: Using, ref: OwnPerson) -> Enrolment:
-    with service.reading(ref) as (db, person):
-        enrolment = support_sets.enrolment(db, person)
-    # Whoever is told that a model is ready expects their next prediction to use it.
-    service.serving.forget(ref.names)
-    return enrolment
-
-
-@router.patch("/{person}/enrolment")
-def update_enrolment(service: Using, ref: StaffPerson, body: EnrolmentUpdate) -> Enrolment:
-    """Say whether an exercise is repeated, held or continuous. A change raises the support revision."""
-    with service.changing(ref) as (db, person):
-        support_sets.set_kinds(db, person, body)
+def read_enrolment(context: Authenticated, ref: OwnPerson) -> Enrolment:
+    with context.read_person(ref) as (db, person):
         return support_sets.enrolment(db, person)
 
 
+@router.patch("/{person}/enrolment")
+def update_enrolment(context: Authenticated, ref: StaffPerson, body: EnrolmentUpdate) -> Enrolment:
+    """Say whether an exercise is repeated, held or continuous. A change raises the support revision."""
+    with context.unit_of_work() as work:
+        return support_sets.enrolment(work.db, workflows.set_kinds(work, ref, body))
+
+
 @router.get("/{person}/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})
-def export_person(service: Using, ref: StaffPerson) -> StreamingResponse:
+def export_person(context: Authenticated, ref: StaffPerson) -> StreamingResponse:
     """All that is held about a person."""
-    # Past its size it moves to a file with no name, which goes when it is closed or the process dies.
-    file = SpooledTemporaryFile(2**25)  # noqa: SIM115
-    with service.reading(ref) as (db, person):
-        export.write(db, person, file)
-
-    def pieces() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(lambda: file.read(2**20), b"")
-
+    export = Export.of(context.service.database, ref)
     headers = {"Content-Disposition": f'attachment; filename="{ref.person_id}.zip"'}
-    return StreamingResponse(pieces(), headers=headers, media_type="application/zip")
+    return StreamingResponse(export.pieces(), headers=headers, media_type="application/zip")

@@ -3,18 +3,13 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from sqlalchemy.orm import Session
 
-from kinetune_api.access import Anyone, OwnPerson, PathId, StaffPerson, Using
-from kinetune_api.replies import plain_json
-from kinetune_core.access.caller import Caller
+from kinetune_api.access import Authenticated, OwnPerson, PathId, StaffPerson
+from kinetune_api.replies import dataclass_json
 from kinetune_core.db.paging import Page, PageRequest
-from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.schemas import JobView
-from kinetune_core.people.table import Person
 from kinetune_core.recordings import service as recordings
-from kinetune_core.recordings.schemas import Outline, OutlineRequest, StoredRecording
-from kinetune_core.recordings.table import Recording
+from kinetune_core.recordings.schemas import Envelope, EnvelopeRequest, StoredRecording
 from kinetune_core.sessions import analyses, corrections
 from kinetune_core.sessions.schemas import (
     AnalysisRequest,
@@ -23,68 +18,61 @@ from kinetune_core.sessions.schemas import (
     CorrectionView,
     SupportFromSession,
 )
-from kinetune_core.workflows import removal as removals
+from kinetune_core.workflows import review
 
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}/recordings/{recording}", tags=["sessions"])
 
 
-def _session(db: Session, caller: Caller, person: Person, recording_id: str) -> Recording:
-    return analyses.require_session(recordings.get(db, caller, person, recording_id))
-
-
 @router.get("/analysis", response_model=AnalysisView)
 def read_analysis(
-    service: Using, caller: Anyone, ref: OwnPerson, recording: PathId, query: Annotated[AnalysisRequest, Query()]
+    context: Authenticated, ref: OwnPerson, recording: PathId, query: Annotated[AnalysisRequest, Query()]
 ) -> Response:
-    with service.reading(ref) as (db, person):
-        return plain_json(analyses.view(db, person, _session(db, caller, person, recording), query.windows))
+    with context.read_person(ref) as (db, person):
+        session = recordings.get_session(db, context.caller, person, recording)
+        return dataclass_json(analyses.view(db, person, session, query.windows))
 
 
 @router.post("/analysis", status_code=202)
-def analyse_again(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId) -> JobView:
+def analyse_again(context: Authenticated, ref: StaffPerson, recording: PathId) -> JobView:
     """Analyse a session anew, with the live model and the present support set. Its corrections stay."""
-    with service.changing(ref) as (db, person):
-        session = _session(db, caller, person, recording)
-        return JobView.model_validate(jobs.get(db, analyses.request_again(db, person, session)))
+    with context.unit_of_work() as work:
+        return JobView.model_validate(review.analyse_again(work, context.caller, ref, recording))
 
 
-@router.get("/outline", response_model=Outline)
+@router.get("/outline", response_model=Envelope)
 def read_outline(
-    service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, query: Annotated[OutlineRequest, Query()]
+    context: Authenticated, ref: StaffPerson, recording: PathId, query: Annotated[EnvelopeRequest, Query()]
 ) -> Response:
     """Enough of any recording's signal to draw it."""
-    with service.reading(ref) as (db, person):
-        return plain_json(analyses.outline(db, recordings.get(db, caller, person, recording), query))
+    with context.read_person(ref) as (db, person):
+        return dataclass_json(analyses.envelope(db, recordings.get(db, context.caller, person, recording), query))
 
 
 @router.post("/corrections", status_code=201)
-def correct(
-    service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, body: CorrectionCreate
-) -> CorrectionView:
+def correct(context: Authenticated, ref: StaffPerson, recording: PathId, body: CorrectionCreate) -> CorrectionView:
     """Say what was done between two times: to confirm, dismiss, relabel or recount a set, or add a missed one."""
-    with service.changing(ref) as (db, person):
-        session = _session(db, caller, person, recording)
-        return CorrectionView.model_validate(corrections.create(db, caller, person, session, body))
+    with context.unit_of_work() as work:
+        return CorrectionView.model_validate(review.correct(work, context.caller, ref, recording, body))
 
 
 @router.get("/corrections")
 def list_corrections(
-    service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, query: Annotated[PageRequest, Query()]
+    context: Authenticated, ref: StaffPerson, recording: PathId, query: Annotated[PageRequest, Query()]
 ) -> Page[CorrectionView]:
-    with service.reading(ref) as (db, person):
-        return corrections.page(db, _session(db, caller, person, recording), query)
+    with context.read_person(ref) as (db, person):
+        return corrections.page(db, recordings.get_session(db, context.caller, person, recording), query)
 
 
 @router.delete("/corrections/{correction}", status_code=204)
-def undo_correction(service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, correction: PathId) -> None:
-    with service.removing() as db:
-        removals.undo_correction(db, caller, ref, recording, correction)
+def undo_correction(context: Authenticated, ref: StaffPerson, recording: PathId, correction: PathId) -> None:
+    with context.unit_of_work() as work:
+        review.undo_correction(work, context.caller, ref, recording, correction)
 
 
 @router.post("/support", status_code=201)
 def add_set_to_enrolment(
-    service: Using, caller: Anyone, ref: StaffPerson, recording: PathId, body: SupportFromSession
+    context: Authenticated, ref: StaffPerson, recording: PathId, body: SupportFromSession
 ) -> StoredRecording:
     """Refresh the enrolment with up to two minutes of this session."""
-    with service.changing(ref) as (db, person):
-        return corrections.add_to_support(db, caller, person, _session(db, caller, person, recording), body)
+    with context.unit_of_work() as work:
+        return review.add_to_support(work, context.caller, ref, recording, body)

@@ -4,11 +4,12 @@ import re
 
 from fastapi import APIRouter, Request, Response
 
-from kinetune_api.access import Staff, Using
+from kinetune_api.access import Public, Staff
 from kinetune_api.authentication import COOKIE, csrf_token
-from kinetune_core.access import exchange, tokens
+from kinetune_core.access import exchange
 from kinetune_core.access.schemas import SignedIn, SignIn
 from kinetune_core.errors import Forbidden
+from kinetune_core.workflows import tokens
 
 router = APIRouter(prefix="/sign-in", tags=["console"])
 
@@ -16,7 +17,7 @@ _THIS_MACHINE = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 @router.post("", status_code=201)
-def sign_in(service: Using, request: Request, response: Response, body: SignIn) -> SignedIn:
+def sign_in(service: Public, request: Request, response: Response, body: SignIn) -> SignedIn:
     if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise Forbidden("forbidden", "Sign in from the console itself.")
     # Behind a proxy, only the browser knows whether the page came over HTTPS.
@@ -31,15 +32,14 @@ def sign_in(service: Using, request: Request, response: Response, body: SignIn) 
 
 
 @router.get("")
-async def read_sign_in(request: Request, caller: Staff) -> SignedIn:
+async def read_sign_in(request: Request, context: Staff) -> SignedIn:
     csrf = csrf_token(request.cookies.get(COOKIE, ""))
-    return SignedIn.model_validate({"role": caller.role, "owner": caller.owner, "csrf_token": csrf})
+    return SignedIn.model_validate({"role": context.caller.role, "owner": context.caller.owner, "csrf_token": csrf})
 
 
 @router.delete("", status_code=204)
-def sign_out(service: Using, request: Request, response: Response, caller: Staff) -> None:
-    if caller.token_id and "authorization" not in request.headers:
-        with service.database.write() as db:
-            tokens.revoke_with_successors(db, [caller.token_id])
-        service.callers.forget()
+def sign_out(context: Staff, request: Request, response: Response) -> None:
+    if context.caller.token_id and "authorization" not in request.headers:
+        with context.unit_of_work() as work:
+            tokens.end_token(work, context.caller.token_id)
     response.delete_cookie(COOKIE, path="/v1")

@@ -39,7 +39,7 @@ def worker(
     if child:
         child_workers.exit_with_parent()
 
-    from kinetune_core.jobs.schemas import QUEUES
+    from kinetune_core.jobs.arguments import QUEUES
     from kinetune_core.settings import Settings
     from kinetune_worker.main import run_worker
 
@@ -97,9 +97,9 @@ def copy_database(
 ) -> None:
     """Copy the whole database as it is now: to back it up, or to move between SQLite and PostgreSQL."""
     from kinetune.database import open_database
+    from kinetune_core import copying
     from kinetune_core.db.database import Database
     from kinetune_core.settings import Settings
-    from kinetune_core.workflows import copying
 
     rows = copying.copy_database(
         open_database(must_exist=True), Database(Settings.model_validate({"database_url": target}))
@@ -111,10 +111,10 @@ def copy_database(
 def list_removals() -> None:
     """Print every removal, by random ids that name no one."""
     from kinetune.database import open_database
-    from kinetune_core.audit import removals as ledger
+    from kinetune_core.audit import removals
 
     with open_database(must_exist=True).read() as db:
-        sys.stdout.writelines(f"{line}\n" for line in ledger.lines(db))
+        sys.stdout.writelines(f"{line}\n" for line in removals.lines(db))
 
 
 @removals_app.command("replay")
@@ -123,10 +123,11 @@ def replay_removals(
 ) -> None:
     """After a restore, remove again what the backup brought back."""
     from kinetune.database import open_database
+    from kinetune_core.workflows.backend import Backend
     from kinetune_core.workflows.replay import replay
 
     database = open_database(must_exist=True)
-    done = replay(database, (line for file in files for line in file))
+    done = replay(Backend(database), (line for file in files for line in file))
     typer.echo(f"Removals found in the files: {done['read']}. Database: {database.engine.url.database}.")
     typer.echo(f"People erased: {done['erased']}. Consents withdrawn: {done['unshared']}.")
     typer.echo(f"Recordings deleted: {done['deleted']}. Corrections undone: {done['undone']}.")

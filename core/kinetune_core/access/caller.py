@@ -37,6 +37,7 @@ class Caller:
             raise Forbidden("forbidden", "This token is for another cohort.")
 
     def reach(self, cohort_id: str, person_id: str) -> PersonRef:
+        """Return a reference to a person, if this caller may act on them."""
         self.require_cohort(cohort_id)
         if self.person and self.person.person_id != person_id:
             raise Forbidden("forbidden", "This token is for another person.")

@@ -11,6 +11,7 @@ from kinetune_core.access.schemas import NewToken
 from kinetune_core.access.table import Token
 from kinetune_core.access.tokens import digest_of, is_active, issue, revoke_with_successors, valid
 from kinetune_core.db.columns import now
+from kinetune_core.db.database import Transaction
 from kinetune_core.errors import Forbidden, Unauthenticated
 
 SIGN_IN_LIFETIME = timedelta(hours=12)
@@ -41,8 +42,8 @@ def sign_in(db: Session, secret: str) -> NewToken:
     return _successor(db, token, kind="cookie", expires_at=expires_at, parent_key=token.key)
 
 
-def renew(db: Session, caller: Caller) -> NewToken:
-    """A token with the same reach and lifetime. Only the latest renewal of a token works."""
+def renew(db: Transaction, caller: Caller) -> NewToken:
+    """Issue a token with the same reach and lifetime. Only the latest renewal of a token works."""
     old = db.scalar(select(Token).where(Token.id == caller.token_id, is_active()).with_for_update(of=Token))
     if old is None or old.kind != "bearer":
         raise Unauthenticated("invalid_token", "Only a bearer token that is still valid can be renewed.")

@@ -8,16 +8,15 @@ from sqlalchemy.orm import Session
 from kinetune_core.access.caller import Caller
 from kinetune_core.access.schemas import NewToken, TokenCreate, TokenFilter, TokenView
 from kinetune_core.access.table import Token
-from kinetune_core.audit import removals as ledger
-from kinetune_core.audit import service as audit
+from kinetune_core.audit import removals
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import now
+from kinetune_core.db.database import Transaction
 from kinetune_core.db.paging import Page, page_of
 from kinetune_core.db.statements import among
 from kinetune_core.errors import NotFound, Unauthenticated
 from kinetune_core.people import service as people
-from kinetune_core.people.schemas import PersonRef
 from kinetune_core.people.table import Person
 
 CODE_LIFETIME = timedelta(minutes=15)
@@ -25,33 +24,34 @@ _EXPIRIES = select(Token.id, Token.expires_at).where(among(Token.id, "ids"), Tok
 
 
 def digest_of(secret: str) -> str:
-    """A token is 256 random bits, so a fast hash protects it as well as a slow one would."""
+    """Hash a secret. It is 256 random bits, so a fast hash protects it as well as a slow one would."""
     return sha256(secret.strip().encode()).hexdigest()
 
 
 def create(db: Session, caller: Caller, request: TokenCreate, kind: str = "bearer") -> NewToken:
     holder = None
     if request.cohort and request.person:
-        holder = people.get(db, caller.reach(request.cohort, request.person), lock=True)
+        holder = people.lock(db, caller.reach(request.cohort, request.person))
     else:
         caller.require_ops()
-    audit.concerns(cohort=request.cohort, person=request.person)
     for cohort_id in request.cohorts or ():
         cohorts.get(db, cohort_id)
-    lifetime = CODE_LIFETIME if kind == "code" else request.expires_in_s and timedelta(seconds=request.expires_in_s)
+    lifetime = timedelta(seconds=request.expires_in_s) if request.expires_in_s else None
+    if kind == "code":
+        lifetime = CODE_LIFETIME
     scope = request.model_dump(include={"role", "owner", "cohorts", "platform"})
     return issue(db, Token(kind=kind, holder=holder, expires_at=now() + lifetime if lifetime else None, **scope))
 
 
 def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
     token = valid(db, digest, kind)
-    person = PersonRef(token.holder.cohort.id, token.holder.id, token.holder.key) if token.holder else None
+    person = token.holder.ref if token.holder else None
     reach = None if token.role == "ops" else frozenset([person.cohort_id] if person else token.cohorts or ())
     return Caller(token.role, reach, person, token.platform, token.id, token.owner, token.expires_at)
 
 
 def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
-    """When each of these tokens expires, unless it is revoked or gone."""
+    """Return when each of these tokens expires, unless it is revoked or gone."""
     return dict(db.connection().execute(_EXPIRIES, {"ids": token_ids}).all())
 
 
@@ -64,7 +64,7 @@ def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
     )
 
 
-def revoke(db: Session, caller: Caller, token_id: str) -> list[str]:
+def revoke(db: Transaction, caller: Caller, token_id: str) -> list[str]:
     if (token := db.scalar(_managed_by(caller).where(Token.id == token_id))) is None:
         raise NotFound("not_found", f"There is no token {token_id!r} among those that you manage.")
     # A token that it renewed may still be in its grace, and could be renewed again.
@@ -73,19 +73,22 @@ def revoke(db: Session, caller: Caller, token_id: str) -> list[str]:
     return revoke_with_successors(db, [token.id])
 
 
-def revoke_with_successors(db: Session, token_ids: list[str]) -> list[str]:
-    """Sign-ins and renewals go with a token, or a thief could keep it by renewing. Returns all their ids."""
+def revoke_with_successors(db: Transaction, token_ids: list[str]) -> list[str]:
+    """Revoke tokens with their sign-ins and renewals, and return all their ids.
+
+    Otherwise a thief could keep a token by renewing it.
+    """
     revoked: list[str] = []
     keys = list(db.scalars(select(Token.key).where(Token.id.in_(token_ids)).with_for_update()))
     while keys:
         active = update(Token).where(Token.key.in_(keys), Token.revoked_at.is_(None))
         revoked += db.scalars(active.values(revoked_at=now()).returning(Token.id)).all()
         keys = list(db.scalars(select(Token.key).where(Token.parent_key.in_(keys))))
-    ledger.record(db, "revoked", revoked)
+    removals.record(db, "revoked", revoked)
     return revoked
 
 
-def forget_expired(db: Session) -> None:
+def delete_expired(db: Session) -> None:
     db.execute(delete(Token).where(Token.kind != "bearer", Token.expires_at < now()))
 
 
@@ -111,6 +114,6 @@ def issue(db: Session, token: Token) -> NewToken:
 
 
 def _managed_by(caller: Caller) -> Select[Token]:
-    """Every token for ops; for a clinician, the device tokens in their cohorts."""
+    """Select every token for ops, and for a clinician the device tokens in their cohorts."""
     query = select(Token).outerjoin(Person).outerjoin(Cohort)
     return query if caller.cohorts is None else query.where(Cohort.id.in_(caller.cohorts))

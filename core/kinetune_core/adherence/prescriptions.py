@@ -1,12 +1,11 @@
-"""A change applies from its day on. The days before keep the prescription that they had."""
+"""Prescriptions. A change applies from its day on. The days before keep the prescription that they had."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.adherence import standing
 from kinetune_core.adherence.schemas import PrescriptionCreate, PrescriptionView
 from kinetune_core.adherence.table import Prescription
 from kinetune_core.cohorts import service as cohorts
@@ -16,7 +15,7 @@ from kinetune_core.people.table import Person
 
 
 def create(db: Session, person: Person, request: PrescriptionCreate) -> Prescription:
-    """It takes over from the person's other prescriptions of the activity."""
+    """Add a prescription, which takes over from the person's other prescriptions of the activity."""
     cohorts.require_activities(person.cohort, [request.activity])
     if person.activities is not None and request.activity not in person.activities:
         raise Invalid("unknown_activity", f"Add {request.activity!r} to the person's activities first.")
@@ -32,7 +31,7 @@ def create(db: Session, person: Person, request: PrescriptionCreate) -> Prescrip
         _end_before(db, other, starts_on)
     prescription = Prescription(person_key=person.key, **request.model_dump() | {"starts_on": starts_on})
     db.add(prescription)
-    standing.refresh(db, person)
+    db.flush()
     return prescription
 
 
@@ -40,12 +39,17 @@ def page(db: Session, person: Person, request: PageRequest) -> Page[Prescription
     return page_of(db, _of(person), Prescription.key, request, PrescriptionView.model_validate)
 
 
+def between(db: Session, person: Person, start: date, end: date) -> Sequence[Prescription]:
+    """Return the prescriptions that apply on any day from `start` to `end`."""
+    query = _of(person).where(Prescription.starts_on <= end, func.coalesce(Prescription.ends_on, end) >= start)
+    return db.scalars(query.order_by(Prescription.activity, Prescription.starts_on)).all()
+
+
 def end(db: Session, person: Person, prescription_id: str) -> None:
-    """Its last day is yesterday. One that had not begun by then goes altogether."""
+    """Make yesterday a prescription's last day. One that had not begun by then is deleted."""
     if (prescription := db.scalar(_of(person).where(Prescription.id == prescription_id))) is None:
         raise NotFound("not_found", f"This person has no prescription {prescription_id!r}.")
     _end_before(db, prescription, person.today)
-    standing.refresh(db, person)
 
 
 def end_all_but(db: Session, person: Person, activities: Collection[str]) -> None:

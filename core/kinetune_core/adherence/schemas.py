@@ -1,13 +1,14 @@
+from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from kinetune_core.fields import Day, Name, Reply, Request
 
-#: `unrecognised` is "moved, but not recognised". `pending` is a session that has not been analysed yet.
-Status = Literal["done", "partial", "not_done", "unrecognised", "no_data", "pending"]
-Concern = Literal["behind", "silent", "recognised_less"]
+#: `unrecognised` is "moved, but not recognised". `pending` and `failed` are about a session's analysis.
+Status = Literal["done", "partial", "not_done", "unrecognised", "no_data", "pending", "failed", "not_prescribed"]
+Concern = Literal["behind", "silent", "recognised_less", "analysis_failed"]
 
 
 class PrescriptionCreate(Request):
@@ -37,6 +38,9 @@ class PrescriptionView(Reply):
     ends_on: date | None
     created_at: datetime
 
+    def applies_on(self, day: date) -> bool:
+        return self.starts_on <= day <= (self.ends_on or day)
+
 
 class AdherenceRequest(Request):
     start: Day | None = Field(default=None, description="By default, the Monday three weeks before that of `end`.")
@@ -60,6 +64,14 @@ class UnsureSet(Reply):
     seconds: float
 
 
+class Overlap(Reply):
+    """Sets of two recordings that were done at the same time, and so count once."""
+
+    counted_in: str
+    left_out_of: str
+    seconds: float
+
+
 class AdherenceDay(Reply):
     date: date
     status: Status
@@ -68,9 +80,12 @@ class AdherenceDay(Reply):
     unknown_s: float
     exercises: list[ExerciseDay]
     unsure: list[UnsureSet] = Field(description="The sets that await review. They earn nothing until confirmed.")
+    overlaps: list[Overlap]
+    failed: list[str] = Field(description="The recordings that could not be analysed. Their sets may be missing.")
 
 
-class ExerciseWeek(Reply):
+@dataclass(slots=True)
+class ExerciseWeek:
     activity: str
     days_prescribed: int
     days_done: int
@@ -90,9 +105,35 @@ class Adherence(Reply):
     undated_sessions: int = Field(description="These count on no day until they are given a date.")
 
 
+class Frequency(NamedTuple):
+    """How often a prescription asks for its exercise. Days are ordinals, and both ends are included."""
+
+    activity: str
+    days_per_week: int
+    first_day: int
+    last_day: int
+
+
+class MovedDay(NamedTuple):
+    day: int
+    recognised_s: int
+    unknown_s: int
+
+
+@dataclass(frozen=True)
+class RecentWeeks:
+    """A person's last four weeks in brief. Days are ordinals."""
+
+    #: The prescriptions that applied in the last week, or will.
+    asked: list[Frequency] = field(default_factory=list)
+    #: For each activity, the days of the last week on which its prescription was met.
+    done: dict[str, list[int]] = field(default_factory=dict)
+    moved: list[MovedDay] = field(default_factory=list)
+
+
 class Standing(Reply):
     person: str
-    enrolled: bool
+    enrolled: bool = Field(description="Each of their activities has support that shows it.")
     share_for_training: bool
     share_done: float | None = Field(description="Of what was prescribed for the seven days before today.")
     last_session_on: date | None

@@ -12,7 +12,10 @@ _WEEK_HEADER = "week_starting,exercise,days_done,days_prescribed"
 
 
 def by_day(adherence: Adherence, with_unsure: bool) -> str:
-    """`with_unsure` adds a column, and a row for each exercise that has nothing but unsure sets."""
+    """Write a row for each day and exercise.
+
+    `with_unsure` adds a column, and a row for each exercise that has nothing but unsure sets.
+    """
     rows: list[list[Any]] = []
     for day in adherence.days:
         exercises = day.exercises + (_only_unsure(day) if with_unsure else [])
@@ -28,7 +31,7 @@ def by_day(adherence: Adherence, with_unsure: bool) -> str:
 
 
 def _only_unsure(day: AdherenceDay) -> list[ExerciseDay]:
-    """The exercises that were neither prescribed nor credited, but have sets that await review."""
+    """Return the exercises that were neither prescribed nor credited, but have sets that await review."""
     listed = {each.activity for each in day.exercises}
     counts = Counter(each.activity for each in day.unsure if each.activity not in listed)
     return [
@@ -64,5 +67,5 @@ def _written(header: str, rows: list[list[Any]]) -> str:
 
 
 def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run a name that begins like a formula."""
+    """Escape a name that begins like a formula, which a spreadsheet would run."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,8 +1,9 @@
 from datetime import date
 
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
-from kinetune_core.db.columns import Base, Created, Key, PublicId, belongs_to
+from kinetune_core.adherence.schemas import Frequency, RecentWeeks
+from kinetune_core.db.columns import Base, Created, Key, PublicId, TypedJson, belongs_to
 
 
 class Prescription(Base):
@@ -21,5 +22,18 @@ class Prescription(Base):
     ends_on: Mapped[date | None]
     created_at: Mapped[Created]
 
-    def applies_on(self, day: date) -> bool:
-        return self.starts_on <= day <= (self.ends_on or day)
+    @property
+    def frequency(self) -> Frequency:
+        first_day, last_day = self.starts_on.toordinal(), (self.ends_on or date.max).toordinal()
+        return Frequency(self.activity, self.days_per_week, first_day, last_day)
+
+
+class StoredStanding(Base):
+    """What the patient list needs of a person. One who has no row has done nothing yet."""
+
+    __tablename__ = "standings"
+
+    person_key: Mapped[int] = belongs_to("people.key", primary_key=True)
+    #: Each of their activities has support that shows it.
+    is_enrolled: Mapped[bool]
+    recent: Mapped[RecentWeeks] = mapped_column(TypedJson(RecentWeeks))

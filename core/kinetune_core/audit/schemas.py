@@ -1,4 +1,3 @@
-from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,8 +8,8 @@ from kinetune_core.fields import Id, Reply
 
 
 @dataclass
-class Act:
-    """What a request does, in the columns of an entry."""
+class AuditEvent:
+    """What one request does. It becomes an entry in the log when the request changes something, or succeeds."""
 
     request_id: str
     token_id: str | None
@@ -20,10 +19,7 @@ class Act:
     cohort: str | None
     person: str | None
     subject: str | None
-
-
-#: A request's act until it is on record. The first transaction that writes takes it along.
-unrecorded: ContextVar[list[Act]] = ContextVar("unrecorded")
+    is_recorded: bool = False
 
 
 class AuditFilter(PageRequest):

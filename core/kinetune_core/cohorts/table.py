@@ -1,10 +1,10 @@
 from functools import cached_property
-from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, TypedJson
 from kinetune_ml import Layout
+from kinetune_ml.signals.layout import Sensor
 
 
 class Cohort(Base):
@@ -14,7 +14,7 @@ class Cohort(Base):
     key: Mapped[Key]
     id: Mapped[str] = mapped_column(unique=True)
     activities: Mapped[list[str]]
-    sensor: Mapped[dict[str, Any]]
+    sensor: Mapped[Sensor] = mapped_column(TypedJson(Sensor))
     window_s: Mapped[float]
     hop_s: Mapped[float]
     keep_signal_days: Mapped[int | None]
@@ -27,4 +27,4 @@ class Cohort(Base):
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.model_validate({"sensor": self.sensor, "window_s": self.window_s, "hop_s": self.hop_s})
+        return Layout(sensor=self.sensor, window_s=self.window_s, hop_s=self.hop_s)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 from uuid import uuid4
 
+from pydantic import JsonValue, TypeAdapter
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -38,6 +39,24 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
 
 
+class TypedJson(TypeDecorator[Any]):
+    """A JSON column that holds values of one type, and gives them back as that type."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, value_type: Any) -> None:
+        super().__init__()
+        self.value_type = value_type
+        self._adapter = TypeAdapter(value_type)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.dump_python(value, mode="json")
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(value)
+
+
 Key = Annotated[int, mapped_column(KeyType, primary_key=True)]
 PublicId = Annotated[str, mapped_column(unique=True, default=lambda: uuid4().hex)]
 Created = Annotated[datetime, mapped_column(default=now)]
@@ -47,7 +66,7 @@ KEYS_NEVER_REUSED = {"sqlite_autoincrement": True}
 
 
 def belongs_to(column: str, **options: Any) -> MappedColumn[Any]:
-    """A foreign key whose row is deleted along with its owner."""
+    """Declare a foreign key whose row is deleted along with its owner."""
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
@@ -63,7 +82,6 @@ class Base(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         datetime: UtcDateTime,
         float: Double,
-        list[Any]: JSON(none_as_null=True),
         list[str]: JSON(none_as_null=True),
-        dict[str, Any]: JSON(none_as_null=True),
+        dict[str, JsonValue]: JSON(none_as_null=True),
     }

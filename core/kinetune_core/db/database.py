@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from sqlalchemy import insert
+from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
-from kinetune_core.audit.schemas import unrecorded
-from kinetune_core.audit.table import AuditEntry
-from kinetune_core.db.engines import make_engine, scrub
+from kinetune_core.db.engines import make_engine, truncate_wal
 from kinetune_core.settings import Settings
+
+
+class Transaction(Session):
+    """A session that may write, and notes what is to be done once it has committed."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.after_commit: list[Callable[[], object]] = []
+        #: The queue of each job, by id, that a worker should be woken for.
+        self.jobs_to_send: dict[str, str] = {}
 
 
 class Database:
@@ -21,36 +28,36 @@ class Database:
         self.engine = make_engine(settings)
         self.is_embedded = self.engine.dialect.name == "sqlite"
         self._writer = self.engine.execution_options(writes=True)
-        # On PostgreSQL each statement has its own snapshot anyway. A transaction would add two round trips,
-        # and at its rollback psycopg would drop the prepared statements.
-        self._reader = self.engine if self.is_embedded else self.engine.execution_options(isolation_level="AUTOCOMMIT")
-
-    def read(self) -> Session:
-        return Session(self._reader)
+        # SQLite's transactions always see one moment. By default, each of PostgreSQL's statements sees its own.
+        snapshot = {} if self.is_embedded else {"isolation_level": "REPEATABLE READ"}
+        self._reader = self.engine.execution_options(**snapshot)
+        self._is_scrub_due = False
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction, committed on leaving the block."""
-        with Session(self._writer, expire_on_commit=False) as db:
+    def read(self) -> Iterator[Session]:
+        """Open a snapshot: all that the block reads is of one moment, whatever is deleted meanwhile."""
+        # It ends in a commit, since psycopg drops its prepared statements at a rollback.
+        with Session(self._reader, expire_on_commit=False) as db, db.begin():
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Open a transaction, which is committed on leaving the block."""
+        with Transaction(self._writer) as db:
             with db.begin():
                 yield db
-                if acts := unrecorded.get([]):
-                    db.connection().execute(insert(AuditEntry), [vars(act) for act in acts])
-            unrecorded.get([]).clear()
-            for after_commit in db.info.get("after_commit", ()):
-                after_commit()
+            for action in db.after_commit:
+                action()
             if self.send_job:
-                for job_id, queue in db.info.get("jobs", {}).items():
+                for job_id, queue in db.jobs_to_send.items():
                     self.send_job(job_id, queue)
 
+    def scrub(self) -> None:
+        """Clear what SQLite's WAL keeps of deleted health data. A long reader defers that to `finish_scrub`."""
+        self._is_scrub_due = self.is_embedded
+        self.finish_scrub()
 
-def send_after_commit(db: Session, job_id: str, queue: str) -> None:
-    db.info.setdefault("jobs", {})[job_id] = queue
-
-
-def scrub_after_commit(db: Session) -> None:
-    after_commit(db, partial(scrub, db.get_bind().engine))
-
-
-def after_commit(db: Session, action: Callable[[], object]) -> None:
-    db.info.setdefault("after_commit", []).append(action)
+    def finish_scrub(self) -> None:
+        if self._is_scrub_due:
+            self._is_scrub_due = False
+            self._is_scrub_due |= not truncate_wal(self.engine)

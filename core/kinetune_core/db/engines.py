@@ -4,7 +4,6 @@ import select
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from threading import Timer
 from typing import Any
 
 import psycopg
@@ -28,17 +27,14 @@ def make_engine(settings: Settings) -> Engine:
     return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
 
 
-def scrub(engine: Engine) -> None:
-    """After deleting health data: `secure_delete` clears SQLite's file, but old pages linger in its WAL."""
-    if engine.dialect.name != "sqlite":
-        return
-    # Writers wait while this does, so it gives up soon on a long reader, and tries again later.
+def truncate_wal(engine: Engine) -> bool:
+    """Empty SQLite's WAL, where old pages linger after `secure_delete` has cleared the file. Return whether it could.
+
+    Writers wait meanwhile, so it gives up soon on a long reader.
+    """
     with closing(sqlite3.connect(engine.url.database or "", timeout=1)) as connection:
         is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if is_busy:
-        later = Timer(5, scrub, [engine])
-        later.daemon = True
-        later.start()
+    return not is_busy
 
 
 def _postgresql(url: URL) -> Engine:
@@ -53,9 +49,8 @@ def _postgresql(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: psycopg.Connection[Any], _: object) -> None:
-        # Plans are kept, and one that scans a table while it is small would be kept as it grows. A scan that
-        # cannot be avoided now looks so costly that it would be compiled, so that is turned off too.
-        connection.execute("SET enable_seqscan = off; SET jit = off")
+        # No query here runs for long enough to repay compiling it.
+        connection.execute("SET jit = off")
         connection.commit()
 
     @event.listens_for(engine, "checkout")

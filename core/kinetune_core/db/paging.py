@@ -30,7 +30,7 @@ def page_of(
     view: Callable[[Any], Item],
     newest_first: bool = False,
 ) -> Page[Item]:
-    """Rows in the order they were made, or its reverse."""
+    """Return one page of rows, in the order that they were made or its reverse."""
     if page.cursor:
         query = query.where(key < int(page.cursor) if newest_first else key > int(page.cursor))
     rows = db.scalars(query.order_by(key.desc() if newest_first else key).limit(page.limit + 1)).all()

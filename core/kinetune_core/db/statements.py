@@ -16,10 +16,8 @@ from kinetune_core.db.columns import Base
 Upsert = postgresql.Insert | sqlite.Insert
 
 _LOCK_KEY = func.hashtextextended(bindparam("name", type_=String), 0)
-_SHARED, _EXCLUSIVE = (
-    select(func.pg_advisory_xact_lock_shared(_LOCK_KEY)),
-    select(func.pg_advisory_xact_lock(_LOCK_KEY)),
-)
+_SHARED = select(func.pg_advisory_xact_lock_shared(_LOCK_KEY))
+_EXCLUSIVE = select(func.pg_advisory_xact_lock(_LOCK_KEY))
 
 
 def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
@@ -30,7 +28,7 @@ def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
 
 
 def upsert(db: Session, table: type[Base], on_conflict: Callable[[Upsert], Insert]) -> Insert:
-    """The INSERT that `on_conflict` completes. It is built once, since building costs more than running it."""
+    """Return the INSERT that `on_conflict` completes. It is built once, since building costs more than running it."""
     return _built(db.get_bind().dialect.name, table.__table__, on_conflict)
 
 
@@ -40,7 +38,10 @@ def _built(dialect: str, table: Any, on_conflict: Callable[[Upsert], Insert]) ->
 
 
 def among(column: QueryableAttribute[Any], name: str) -> ColumnElement[bool]:
-    """As `IN`, with the whole list as the one parameter `name`. SQLAlchemy takes 10 ms to spell out a thousand."""
+    """Build `column IN (...)`, with the whole list as the one parameter `name`.
+
+    SQLAlchemy's own form takes 10 ms to spell out a thousand values.
+    """
     values = _Elements(bindparam(name, type_=JSON)).table_valued("value")
     return column.in_(select(cast(values.c.value, column.type)))
 

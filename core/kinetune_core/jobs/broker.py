@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 from typing import Any
 from uuid import uuid4
 
@@ -11,10 +13,15 @@ from celery import Celery
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
+from kinetune_core.periodic import every
 from kinetune_core.settings import Settings
 
 RUN_JOB = "kinetune.run_job"
-_PACE_S, _RETRY_S = 0.05, 1
+#: The least time between two messages to a queue.
+_PACE_S = 0.05
+_RETRY_S = 1
+#: The longest that the sender waits for a job before it looks whether it should stop.
+_IDLE_S = 2
 
 log = logging.getLogger(__name__)
 
@@ -82,20 +89,27 @@ class JobSender:
         self._app = app
         self._waiting: dict[str, str] = {}
         self._woken = Event()
-        Thread(target=self._publish_forever, name="job-sender", daemon=True).start()
 
     def __call__(self, job_id: str, queue: str) -> None:
         self._waiting[queue] = job_id
         self._woken.set()
 
-    def _publish_forever(self) -> None:
-        while self._woken.wait():
-            self._woken.clear()
-            for queue in list(self._waiting):
-                job_id = self._waiting.pop(queue)
-                try:
-                    self._app.send_task(RUN_JOB, args=[job_id], queue=queue, ignore_result=True)
-                except Exception as error:
-                    log.warning("Could not send job %s (%s); the sweep will.", job_id, type(error).__name__)
-                    time.sleep(_RETRY_S)
-            time.sleep(_PACE_S)
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Publish until the block ends."""
+        with every(_PACE_S, self._publish):
+            try:
+                yield
+            finally:
+                self._woken.set()
+
+    def _publish(self) -> None:
+        self._woken.wait(_IDLE_S)
+        self._woken.clear()
+        for queue in list(self._waiting):
+            job_id = self._waiting.pop(queue)
+            try:
+                self._app.send_task(RUN_JOB, args=[job_id], queue=queue, ignore_result=True)
+            except Exception as error:
+                log.warning("Could not send job %s (%s); the sweep will.", job_id, type(error).__name__)
+                time.sleep(_RETRY_S)

@@ -1,7 +1,9 @@
 """A job's life in the workers' hands: claim, heartbeat, finish, and making up for what was lost."""
 
+import logging
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import bindparam, delete, or_, select, update
@@ -9,17 +11,23 @@ from sqlalchemy.orm import Session, aliased
 
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import now
-from kinetune_core.db.database import send_after_commit
+from kinetune_core.db.database import Transaction
+from kinetune_core.jobs.arguments import ARGUMENTS_OF
+from kinetune_core.jobs.results import JobResult
 from kinetune_core.jobs.schemas import Attempt, LeaseLost
 from kinetune_core.jobs.table import Job
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.people.table import Person
 
-MAX_FAULTS, MAX_ATTEMPTS = 5, 30
+#: A job fails once it has been cut short so often, or has begun so often for any reason.
+MAX_FAULTS = 5
+MAX_ATTEMPTS = 30
 KEEP_ROUTINE = timedelta(days=7)
 
 _CUT_SHORT = f"The job was cut short {MAX_FAULTS} times. The worker's log says why; it may lack memory."
 _OVERTAKEN = f"The job began {MAX_ATTEMPTS} times, but its data kept changing or the database kept failing."
+
+log = logging.getLogger(__name__)
 
 # Every job runs these, so they are built once.
 _MOST_URGENT = (
@@ -52,7 +60,7 @@ _HELD = update(Job).where(_IS_HELD)
 
 
 def most_urgent(db: Session, queues: Collection[str]) -> str | None:
-    """The job to do next, of those that are due."""
+    """Return the id of the job to do next, of those that are due."""
     found = (db.connection().scalar(_MOST_URGENT, {"own": queue, "now": now()}) for queue in sorted(queues))
     return next(filter(None, found), None)
 
@@ -64,51 +72,59 @@ def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
         return None
     job = connection.execute(_CLAIMED, {"job": job_id}).one()
     person = job.person and PersonRef(job.cohort, job.person, job.person_key)
-    return Attempt(job.key, job_id, job.attempt, job.kind, job.cohort, person, job.recording_key, job.arguments)
+    arguments = ARGUMENTS_OF[job.kind].model_validate(job.arguments)
+    return Attempt(job.key, job_id, job.attempt, arguments, job.cohort, person, job.recording_key)
 
 
 def heartbeat(db: Session, attempt: Attempt, lease_s: float) -> None:
     _fenced(db, attempt, leased_until=_after(lease_s), progress=attempt.progress)
 
 
-def succeed(db: Session, attempt: Attempt, result: dict[str, Any]) -> None:
+def succeed(db: Session, attempt: Attempt, result: JobResult) -> None:
     _fenced(db, attempt, state="succeeded", progress=1, result=result, finished_at=now())
 
 
-def fail(db: Session, attempt: Attempt, error: str) -> None:
+def fail(db: Transaction, attempt: Attempt, code: str, error: str) -> None:
     _fenced(db, attempt, state="failed", error=error, finished_at=now())
+    _log_failure(db, attempt.arguments.kind, attempt.job_id, code)
 
 
-def restart(db: Session, attempt: Attempt) -> None:
+def restart(db: Transaction, attempt: Attempt) -> None:
     """Have the job begin again, through no fault of its own. If that keeps happening, others get a turn first."""
     if attempt.number >= MAX_ATTEMPTS:
-        fail(db, attempt, _OVERTAKEN)
+        fail(db, attempt, "kept_restarting", _OVERTAKEN)
     else:
         _fenced(db, attempt, state="queued", progress=0, due_at=_after(attempt.number) if attempt.number > 2 else None)
 
 
-def release(db: Session, attempt: Attempt) -> None:
+def release(db: Transaction, attempt: Attempt) -> None:
     """Give the job up after a fault. It is due again after a pause that doubles each time."""
     job = db.scalar(select(Job).where(_IS_HELD).with_for_update(), {"job": attempt.job_id, "number": attempt.number})
     if job is None:
         raise LeaseLost
-    _count_fault(job, due_at=_after(2 ** (job.faults + 1)))
+    _count_fault(db, job, due_at=_after(2 ** (job.faults + 1)))
 
 
-def take_back_expired(db: Session, queues: Collection[str], in_hand: str | None = None) -> None:
-    """The caller's own job, `in_hand`, is spared: its heartbeat is only late."""
+def take_back_expired(db: Transaction, queues: Collection[str], in_hand: str | None = None) -> None:
+    """Queue again the jobs whose leases ran out. The caller's own, `in_hand`, is spared: its heartbeat is only late."""
     for job in db.scalars(_EXPIRED, {"own": list(queues), "now": now()}).all():
         if job.id != in_hand:
-            _count_fault(job, due_at=None)
+            _count_fault(db, job, due_at=None)
 
 
-def send_due(db: Session, queue: str) -> None:
+def send_due(db: Transaction, queue: str) -> None:
     """Make up for a lost message, or send the first for a job that has only now become due."""
     if job_id := most_urgent(db, [queue]):
-        send_after_commit(db, job_id, queue)
+        db.jobs_to_send[job_id] = queue
 
 
-def forget_old(db: Session) -> None:
+def is_superseded(db: Session, attempt: Attempt) -> bool:
+    """Say whether a later job on the same recording has succeeded. It read all that this one did, and maybe more."""
+    later = select(Job.key).filter_by(recording_key=attempt.recording_key, state="succeeded")
+    return bool(db.scalar(select(later.where(Job.key > attempt.job_key).exists())))
+
+
+def delete_old(db: Session) -> None:
     """Delete routine jobs after a while. A failure stays for as long as it is the last word on its subject."""
     later = aliased(Job)
     overtaken = select(later.key).where(
@@ -123,15 +139,23 @@ def forget_old(db: Session) -> None:
     db.execute(delete(Job).where(old, Job.state == "succeeded"))
 
 
-def _count_fault(job: Job, due_at: datetime | None) -> None:
+def _count_fault(db: Transaction, job: Job, due_at: datetime | None) -> None:
     job.faults += 1
     if job.faults >= MAX_FAULTS:
         job.state, job.error, job.finished_at = "failed", _CUT_SHORT, now()
+        _log_failure(db, job.kind, job.id, "cut_short")
     else:
         job.state, job.progress, job.due_at = "queued", 0, due_at
 
 
+def _log_failure(db: Transaction, kind: str, job_id: str, code: str) -> None:
+    """Log the code alone, since an error's message may name a person. It may be another worker's job."""
+    fields = {"fields": {"job_id": job_id}}
+    db.after_commit.append(partial(log.error, "The %s job %s failed: %s.", kind, job_id, code, extra=fields))
+
+
 def _fenced(db: Session, attempt: Attempt, **values: Any) -> None:
+    """Update the job, unless it is no longer this attempt's."""
     if not db.connection().execute(_HELD, {"job": attempt.job_id, "number": attempt.number, **values}).rowcount:
         raise LeaseLost
 

@@ -1,22 +1,11 @@
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
-
-from sqlalchemy.orm import Session
+from typing import Literal, NamedTuple
 
 from kinetune_core.fields import Reply
+from kinetune_core.jobs.arguments import JobArguments, JobKind
+from kinetune_core.jobs.results import JobResult
 from kinetune_core.people.schemas import PersonRef
-
-JobKind = Literal["train", "personalise", "analyse"]
-QUEUE_OF: dict[JobKind, str] = {"train": "train", "personalise": "personalise", "analyse": "personalise"}
-QUEUES = ("train", "personalise")
-#: Someone is waiting for an enrolment, less so for an analysis, and no one for a rollout's backlog.
-RANK_OF: dict[JobKind, int] = {"train": 0, "personalise": 0, "analyse": 1}
-BACKLOG_RANK = 2
-
-#: The last step of a job, run in the transaction that ends it. It returns the job's result.
-Commit = Callable[[Session], dict[str, Any]]
 
 
 class Subject(NamedTuple):
@@ -35,10 +24,6 @@ class Outdated(Exception):
     """What a job was working from has been deleted, relabelled or withdrawn meanwhile. It must begin again."""
 
 
-def skipped(reason: str) -> Commit:
-    return lambda _: {"skipped": reason}
-
-
 @dataclass
 class Attempt:
     """One worker's claim on a job. The job's body reports its progress, and the heartbeat stores that."""
@@ -46,16 +31,15 @@ class Attempt:
     job_key: int
     job_id: str
     number: int
-    kind: str
+    arguments: JobArguments
     cohort_id: str
     person: PersonRef | None
     recording_key: int | None
-    arguments: dict[str, Any]
     progress: float = 0.0
     is_lost: bool = False
 
     def report(self, progress: float) -> None:
-        """This is also where a job that was cancelled, or taken over, stops."""
+        """Note the progress. This is also where a job that was cancelled, or taken over, stops."""
         if self.is_lost:
             raise LeaseLost
         self.progress = progress
@@ -67,7 +51,7 @@ class JobView(Reply):
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
     attempt: int
-    result: dict[str, Any] | None
+    result: JobResult | None
     error: str | None
     created_at: datetime
     finished_at: datetime | None

@@ -1,45 +1,47 @@
-"""Asking for jobs, and reading them."""
+"""Asking for jobs, and reading them. A request joins an equal job that is still queued."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from hashlib import sha256
-from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Insert, case, select, update
+from sqlalchemy import Insert, ScalarSelect, case, select, update
 from sqlalchemy.orm import Session
 
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import now
-from kinetune_core.db.database import send_after_commit
+from kinetune_core.db.database import Transaction
 from kinetune_core.db.paging import Page, PageRequest, page_of
 from kinetune_core.db.statements import Upsert, upsert
 from kinetune_core.errors import Conflict, NotFound
-from kinetune_core.jobs.schemas import BACKLOG_RANK, QUEUE_OF, RANK_OF, JobKind, JobView, Subject
+from kinetune_core.jobs.arguments import BACKLOG_RANK, JobArguments, JobKind, Personalise
+from kinetune_core.jobs.schemas import JobView, Subject
 from kinetune_core.jobs.table import Job
+from kinetune_core.recordings.table import Recording
+
+#: A person's latest job with some arguments is looked for among so many of their newest.
+_MAX_SEARCHED = 20
 
 
-def request(db: Session, kind: JobKind, subject: Subject, **arguments: Any) -> str:
-    """Queue a job, or join an equal one that is still queued, and return its id."""
-    [job_id] = _queue(db, [_row(kind, subject, arguments)])
-    send_after_commit(db, job_id, QUEUE_OF[kind])
-    return job_id
+def request(db: Transaction, arguments: JobArguments, subject: Subject) -> str:
+    """Queue a job that is due at once, and return its id."""
+    return request_all(db, arguments, {subject: 0})[0]
 
 
-def request_later(db: Session, kind: JobKind, pauses_s: dict[Subject, float]) -> None:
-    """Queue a job for each subject, due after its pause.
+def request_all(db: Transaction, arguments: JobArguments, delays_s: Mapping[Subject, float]) -> Sequence[str]:
+    """Queue a job for each subject, due after its delay, and return their ids.
 
     One message is enough: it wakes a worker, which does whatever is due. The sweep sends what becomes due later.
     """
-    due = {subject: now() + timedelta(seconds=pause_s) if pause_s else None for subject, pause_s in pauses_s.items()}
-    job_ids = _queue(db, [_row(kind, subject, {}) | {"due_at": at} for subject, at in due.items()])
-    if not all(pauses_s.values()):
-        send_after_commit(db, job_ids[0], QUEUE_OF[kind])
+    job_ids = _queue(db, arguments, arguments.rank, delays_s)
+    if not all(delays_s.values()):
+        db.jobs_to_send[job_ids[0]] = arguments.queue
+    return job_ids
 
 
-def request_backlog(db: Session, kind: JobKind, subjects: Iterable[Subject], **arguments: Any) -> None:
-    """Queue a job for each of many subjects. They rank last, so other jobs go ahead."""
-    _queue(db, [_row(kind, subject, arguments) | {"rank": BACKLOG_RANK} for subject in subjects])
+def request_backlog(db: Session, arguments: JobArguments, subjects: Iterable[Subject], delay_s: float = 0) -> None:
+    """Queue a job for each of many subjects. They rank last, so other jobs go ahead. The sweep sends them."""
+    _queue(db, arguments, BACKLOG_RANK, dict.fromkeys(subjects, delay_s))
 
 
 def get(db: Session, job_id: str) -> Job:
@@ -49,7 +51,7 @@ def get(db: Session, job_id: str) -> Job:
 
 
 def cancel(db: Session, job_id: str) -> Job:
-    """A running training stops at its next step, and can no longer commit."""
+    """Cancel a training. A running one stops at its next step, and can no longer commit."""
     active = update(Job).where(Job.id == job_id, Job.kind == "train", Job.state.in_(("queued", "running")))
     db.execute(active.values(state="cancelled", merge_key=None, finished_at=now()))
     if (job := get(db, job_id)).state != "cancelled":
@@ -57,14 +59,20 @@ def cancel(db: Session, job_id: str) -> Job:
     return job
 
 
-def latest(db: Session, kind: JobKind, subject: ColumnElement[bool]) -> Job | None:
-    return db.scalar(select(Job).where(Job.kind == kind, subject).order_by(Job.key.desc()).limit(1))
+def latest_analysis(db: Session, recording: Recording) -> Job | None:
+    return db.scalar(select(Job).filter_by(recording_key=recording.key).order_by(Job.key.desc()).limit(1))
 
 
-def latest_equal(db: Session, kind: JobKind, person_key: int, **arguments: Any) -> Job | None:
-    """A person's newest job of this kind with these arguments."""
-    query = select(Job).where(Job.kind == kind, Job.person_key == person_key).order_by(Job.key.desc())
-    return next((job for job in db.scalars(query.limit(20)).all() if job.arguments == arguments), None)
+def latest_analysis_state() -> ScalarSelect[str]:
+    """Select the state of the latest job of each `Recording` of an enclosing query."""
+    states = select(Job.state).where(Job.recording_key == Recording.key).correlate(Recording)
+    return states.order_by(Job.key.desc()).limit(1).scalar_subquery()
+
+
+def latest_personalising(db: Session, person_key: int, arguments: Personalise) -> Job | None:
+    own = select(Job).filter_by(kind=arguments.kind, person_key=person_key)
+    newest = db.scalars(own.order_by(Job.key.desc()).limit(_MAX_SEARCHED)).all()
+    return next((job for job in newest if job.arguments == arguments.to_json()), None)
 
 
 def page(db: Session, cohort: Cohort, kind: JobKind, request: PageRequest) -> Page[JobView]:
@@ -72,13 +80,14 @@ def page(db: Session, cohort: Cohort, kind: JobKind, request: PageRequest) -> Pa
     return page_of(db, query, Job.key, request, JobView.model_validate)
 
 
-def _row(kind: JobKind, subject: Subject, arguments: dict[str, Any]) -> dict[str, Any]:
-    row = {"kind": kind, "queue": QUEUE_OF[kind], "arguments": arguments, **subject._asdict()}
-    merge_key = sha256(msgspec.json.encode(row, order="sorted")).hexdigest()
-    return row | {"rank": RANK_OF[kind], "due_at": None, "merge_key": merge_key}
-
-
-def _queue(db: Session, rows: list[dict[str, Any]]) -> Sequence[str]:
+def _queue(db: Session, arguments: JobArguments, rank: int, delays_s: Mapping[Subject, float]) -> Sequence[str]:
+    common = {"kind": arguments.kind, "queue": arguments.queue, "arguments": arguments.to_json()}
+    rows = []
+    for subject, delay_s in delays_s.items():
+        identity = common | subject._asdict()
+        merge_key = sha256(msgspec.json.encode(identity, order="sorted")).hexdigest()
+        due_at = now() + timedelta(seconds=delay_s) if delay_s else None
+        rows.append(identity | {"rank": rank, "due_at": due_at, "merge_key": merge_key})
     return db.connection().scalars(upsert(db, Job, _merging), rows).all() if rows else ()
 
 

@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Any
 
+from pydantic import JsonValue
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.cohorts.table import Cohort
-from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, TypedJson, belongs_to
+from kinetune_core.jobs.results import JobResult
 from kinetune_core.people.table import Person
 
 
@@ -20,7 +21,8 @@ class Job(Base):
     cohort_key: Mapped[int] = belongs_to("cohorts.key", index=True)
     person_key: Mapped[int | None] = belongs_to("people.key", index=True)
     recording_key: Mapped[int | None] = belongs_to("recordings.key", index=True)
-    arguments: Mapped[dict[str, Any]]
+    #: The fields of its kind's `Arguments`.
+    arguments: Mapped[dict[str, JsonValue]]
     #: Equal requests share this until the job is claimed, which is how they merge.
     merge_key: Mapped[str | None] = mapped_column(unique=True)
     #: Within a queue, the lowest rank goes first.
@@ -33,7 +35,7 @@ class Job(Base):
     #: It waits until then, if that is set.
     due_at: Mapped[datetime | None]
     progress: Mapped[float] = mapped_column(default=0)
-    result: Mapped[dict[str, Any] | None]
+    result: Mapped[JobResult | None] = mapped_column(TypedJson(JobResult))
     error: Mapped[str | None]
     created_at: Mapped[Created]
     finished_at: Mapped[datetime | None]

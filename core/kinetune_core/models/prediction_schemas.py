@@ -1,33 +1,26 @@
-from dataclasses import dataclass
-from typing import Annotated, Literal
+"""The replies to predictions. They are dataclasses, as building pydantic's models would cost more than predicting."""
 
-import numpy as np
-from pydantic import BeforeValidator, Field
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
 
 from kinetune_core.fields import Reply
-from kinetune_core.recordings.schemas import Understood
+from kinetune_core.recordings.schemas import ParseReport
 from kinetune_core.recordings.warnings import WarningView
-
-_FromArray = BeforeValidator(lambda array: np.asarray(array).tolist())
-Rows = Annotated[list[list[float]], _FromArray]
+from kinetune_ml.methods.explanations import Explanation, Template
 
 
-@dataclass(frozen=True)
-class Serving:
-    """The personal model that answers for a person. A model of newer support is on its way unless it `is_fresh`."""
-
-    key: int
-    version_key: int
-    version: int
-    support_revision: int
-    is_fresh: bool
-
-
-class TemplateView(Reply):
+@dataclass(slots=True)
+class TemplateView:
     source: Literal["population", "personal"]
     number: int
     activity: str
-    samples: Rows = Field(description="Spanning one window, in at most 128 steps.")
+    samples: Annotated[list[list[float]], Field(description="Spanning one window, in at most 128 steps.")]
+
+    @classmethod
+    def of(cls, template: Template) -> Self:
+        return cls(template.source, template.number, template.activity, template.samples.tolist())
 
 
 class TemplateList(Reply):
@@ -36,28 +29,39 @@ class TemplateList(Reply):
     next: None = Field(default=None, description="A model's templates are few, and come on one page.")
 
 
-class ExplanationView(Reply):
-    template: TemplateView = Field(description="The nearest, of the activity that fits the window best.")
+@dataclass(slots=True)
+class ExplanationView:
+    template: Annotated[TemplateView, Field(description="The nearest, of the activity that fits the window best.")]
     distance: float
-    window: Rows = Field(description="The window as it was compared.")
-    alignment: Annotated[list[tuple[int, int]], _FromArray] = Field(description="Steps of (window, template).")
+    window: Annotated[list[list[float]], Field(description="The window as it was compared.")]
+    alignment: Annotated[list[tuple[int, int]], Field(description="Steps of (window, template).")]
+
+    @classmethod
+    def of(cls, found: Explanation) -> Self:
+        template = TemplateView.of(found.template)
+        return cls(template, float(found.distance), found.window.tolist(), found.alignment.tolist())
 
 
-class WindowResult(Reply):
+@dataclass(slots=True)
+class WindowResult:
     start_s: float
     end_s: float
     activity: str | None
-    probabilities: dict[str, float] = Field(description="By activity, over those that the person has enrolled.")
+    probabilities: Annotated[dict[str, float], Field(description="By activity, over those that the person enrolled.")]
 
 
+@dataclass(slots=True)
 class ExplainedWindow(WindowResult):
-    explanation: ExplanationView | None = Field(default=None, description="With `explain=true`.")
+    """A window, with `explain=true`."""
+
+    explanation: ExplanationView
 
 
-class PredictionView(Reply):
+@dataclass(slots=True)
+class PredictionView:
     model_version: int
     support_revision: int
-    windows: list[ExplainedWindow]
-    understood: Understood
+    windows: list[WindowResult | ExplainedWindow]
+    understood: ParseReport
     warnings: list[WarningView]
-    recording: str | None = Field(default=None, description="With `session`, the recording that the signal joined.")
+    recording: Annotated[str | None, Field(description="With `session`, the recording that the signal joined.")] = None

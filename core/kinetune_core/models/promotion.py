@@ -1,67 +1,75 @@
 """Whether a newly trained version should replace `live`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean, stdev
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from kinetune_core.cohorts.table import Cohort
-from kinetune_core.models import versions as service
+from kinetune_core.db.database import Database
+from kinetune_core.jobs.arguments import PromotionPolicy
+from kinetune_core.jobs.results import Comparison, Promotion
+from kinetune_core.models import versions
 from kinetune_core.models.cache import ModelCache
-from kinetune_core.models.table import ModelVersion, TrainedOn
+from kinetune_core.models.table import TrainedOn
 from kinetune_ml import Model
 from kinetune_ml.methods.validation import protocols
 from kinetune_ml.methods.validation.folds import Fold, score_model
 
 #: With fewer people than this, a difference in scores says more about them than about the models.
 LEAST_PEOPLE = 3
-_FAR_WORSE = 0.15
+#: Without enrolment, a candidate's accuracy may fall this far below that of `live`.
+_MAX_POPULATION_LOSS = 0.15
 
 
-@dataclass(frozen=True)
-class Verdict:
-    promoted: bool
-    reason: str
-    #: Both versions' scores under the `enrolment` protocol, where they were compared.
-    evidence: dict[str, float] | None = None
-
-
-def judge(models: ModelCache, cohort: Cohort, policy: str, candidate: Model[Any], split: Fold) -> Verdict:
-    """Under `if_better`, compare with `live` on the reserved people whom neither was trained on.
-
-    The candidate must lead by more than the standard error of the lead.
-    """
+def judge(
+    database: Database, models: ModelCache, cohort: Cohort, policy: PromotionPolicy, candidate: Model[Any], split: Fold
+) -> Promotion:
+    """Apply the policy. Under `if_better`, compare with `live` on the reserved people whom neither was trained on."""
     if policy != "if_better":
-        return Verdict(policy == "always", f"The request said promote={policy}.")
-    with models.database.read() as db:
-        if not db.scalar(select(func.max(ModelVersion.version)).filter_by(cohort_key=cohort.key)):
-            return Verdict(True, "It is the cohort's first trained version.")
-        live = service.get(db, cohort, cohort.live_version)
+        return Promotion(promoted=policy == "always", reason=f"The request said promote={policy}.")
+    with database.read() as db:
+        if versions.newest_number(db, cohort) == 0:
+            return Promotion(promoted=True, reason="It is the cohort's first trained version.")
+        live = versions.get(db, cohort, cohort.live_version)
         seen = db.scalars(select(TrainedOn.person_key).filter_by(version_key=live.key)).all()
-    incumbent, unseen = models.version(live.key), replace(split, test=split.test.without(map(str, seen)))
-    new, old = (score_model(each, unseen).per_person for each in (candidate, incumbent))
-    if len(new) < LEAST_PEOPLE:
-        return Verdict(
-            False,
-            f"Too few people are unseen by both this version and live to compare them ({len(new)} of the "
-            f"{LEAST_PEOPLE} needed), so live was kept. Set the alias to promote it anyway.",
+    incumbent = models.version(live.key)
+    unseen = replace(split, test=split.test.without(map(str, seen)))
+    verdict = compare(
+        score_model(candidate, unseen).per_person, score_model(incumbent, unseen).per_person, live.version
+    )
+    if verdict.promoted and _has_lost_the_population(candidate, incumbent, unseen):
+        reason = f"{verdict.reason} But without enrolment it does far worse. Check the training labels."
+        return Promotion(promoted=False, reason=reason, evidence=verdict.evidence)
+    return verdict
+
+
+def compare(candidate: dict[str, float], live: dict[str, float], live_version: int) -> Promotion:
+    """Decide from each person's two scores. The candidate must lead by more than the standard error of its lead."""
+    if len(candidate) < LEAST_PEOPLE:
+        reason = (
+            f"Too few people are unseen by both this version and live to compare them ({len(candidate)} of the "
+            f"{LEAST_PEOPLE} needed), so live was kept. Set the alias to promote it anyway."
         )
-    gains = [new[person] - old[person] for person in new]
-    error = stdev(gains) / len(gains) ** 0.5
-    evidence = {"people": len(new), "candidate": fmean(new.values()), "live": fmean(old.values())}
-    evidence |= {"live_version": live.version, "standard_error": error}
-    reason = f"On {len(new)} reserved people it scored {evidence['candidate']:.1%}, and live {evidence['live']:.1%}."
-    if 0 < fmean(gains) <= error:
+        return Promotion(promoted=False, reason=reason)
+    gains = [candidate[person] - live[person] for person in candidate]
+    evidence = Comparison(
+        people=len(gains),
+        candidate=fmean(candidate.values()),
+        live=fmean(live.values()),
+        live_version=live_version,
+        standard_error=stdev(gains) / len(gains) ** 0.5,
+    )
+    reason = f"On {evidence.people} reserved people it scored {evidence.candidate:.1%}, and live {evidence.live:.1%}."
+    if 0 < fmean(gains) <= evidence.standard_error:
         reason += " They are too few to tell that from chance, so live was kept."
-    elif fmean(gains) > 0 and _has_lost_the_population(candidate, incumbent, unseen):
-        return Verdict(False, f"{reason} But without enrolment it does far worse. Check the training labels.", evidence)
-    return Verdict(fmean(gains) > error, reason, evidence)
+    return Promotion(promoted=fmean(gains) > evidence.standard_error, reason=reason, evidence=evidence)
 
 
 def _has_lost_the_population(candidate: Model[Any], live: Model[Any], unseen: Fold) -> bool:
-    """A person's own support can hide the harm of wrong training labels, so this looks without it."""
+    """Compare without any support, since a person's own support can hide the harm of wrong training labels."""
     if candidate.name != live.name or candidate.needs_support or not (candidate.activities and live.activities):
         return False
     new, old = (score_model(each, unseen, protocols.population).accuracy for each in (candidate, live))
-    return new < old - _FAR_WORSE
+    return new < old - _MAX_POPULATION_LOSS

@@ -1,13 +1,15 @@
+"""A person's support set: the recordings that they are enrolled with, and how complete those are."""
+
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.cohorts import service as cohorts
 from kinetune_core.jobs import service as jobs
-from kinetune_core.jobs.schemas import Subject
-from kinetune_core.models.enrolment_schemas import ActivitySupport, Enrolment, EnrolmentUpdate, Findings, State
+from kinetune_core.jobs.arguments import Personalise
+from kinetune_core.models.enrolment_schemas import ActivitySupport, Enrolment, Findings, State
 from kinetune_core.models.table import FORMAT, StoredPersonalModel
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.table import Recording
@@ -23,48 +25,34 @@ class _Shown(NamedTuple):
     duration_s: float
 
 
-def recordings_of(person: Person, activities: list[str] | None = None) -> Select[Recording]:
-    """The support recordings of some activities; by default, of those that the person does at present."""
-    activities = activities or person.activities
+def recordings_of(person: Person, retired: Collection[str] = ()) -> Select[Recording]:
+    """Select the support recordings of the activities that the person does at present, and of any `retired` ones."""
     query = select(Recording).where(Recording.person_key == person.key, Recording.purpose == "support")
-    return query if activities is None else query.where(Recording.activity.in_(activities))
+    return query if person.activities is None else query.where(Recording.activity.in_([*person.activities, *retired]))
+
+
+def supported(db: Session, person: Person, retired: Collection[str] = ()) -> set[str]:
+    """Return those of the person's activities, and of any `retired` ones, that have support."""
+    activities = recordings_of(person, retired).with_only_columns(Recording.activity).distinct()
+    return set(filter(None, db.scalars(activities)))
 
 
 def activities_of(db: Session, person: Person) -> list[str]:
-    shown = recordings_of(person).with_only_columns(Recording.activity).distinct()
-    return person.activities or sorted(filter(None, db.scalars(shown)))
+    return person.activities or sorted(supported(db, person))
 
 
 def exists(db: Session, person: Person) -> bool:
     return bool(db.scalar(select(recordings_of(person).exists())))
 
 
-def changed(db: Session, person: Person) -> None:
-    """Raise a locked person's revision, and have their models rebuilt: for `live`, and for a rollback."""
-    person.support_revision += 1
-    if not exists(db, person):
-        db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
-    else:
-        subject = Subject(person.cohort_key, person.key)
-        jobs.request(db, "personalise", subject)
-        if (previous := person.cohort.previous_version) is not None:
-            jobs.request_backlog(db, "personalise", [subject], version=previous)
-
-
-def set_kinds(db: Session, person: Person, request: EnrolmentUpdate) -> None:
-    """Record a clinician's word on the kinds of a locked person's exercises."""
-    cohorts.require_activities(person.cohort, request.kinds)
-    kinds = {activity: kind for activity, kind in (person.kinds | request.kinds).items() if kind}
-    if kinds == person.kinds:
-        return
-    person.kinds = kinds
-    # A revision above zero marks a person as enrolled, and the first support recording raises it anyway.
-    if person.support_revision:
-        changed(db, person)
+def is_complete(db: Session, person: Person) -> bool:
+    """Say whether each of the person's activities has support, and the enrolment check found none unusable."""
+    shown, findings = supported(db, person), _present_findings(db, person)
+    return bool(shown) and shown.issuperset(person.activities or ()) and not (findings and findings.unusable)
 
 
 def kind_of(db: Session, person: Person, activity: str) -> Kind | None:
-    """The kind that a clinician set, or else the one in the person's latest model, if its support shows it."""
+    """Return the kind that a clinician set, or else the one in the person's latest model, if its support shows it."""
     if activity in person.kinds:
         return person.kinds[activity]
     latest = (
@@ -73,7 +61,7 @@ def kind_of(db: Session, person: Person, activity: str) -> Kind | None:
         .order_by(StoredPersonalModel.key.desc())
         .limit(1)
     )
-    findings = Findings.model_validate(db.scalar(latest) or {})
+    findings = db.scalar(latest) or Findings()
     return None if activity in findings.unusable else findings.kinds.get(activity)
 
 
@@ -85,12 +73,11 @@ def enrolment(db: Session, person: Person) -> Enrolment:
     shown: dict[str, list[_Shown]] = defaultdict(list)
     for recording_id, activity, windows, duration_s in db.execute(columns.order_by(Recording.activity)):
         shown[str(activity)].append(_Shown(recording_id, windows, duration_s))
-    missing = [each for each in person.activities or (() if shown else cohort.activities) if each not in shown]
-    built = select(StoredPersonalModel.findings).filter_by(
-        person_key=person.key, version=cohort.live_version, support_revision=person.support_revision, format=FORMAT
-    )
-    stored = db.scalar(built)
-    findings = Findings.model_validate(stored or {})
+    # A person with no list of their own does whatever they have support for, once they have any.
+    expected = person.activities or ([] if shown else cohort.activities)
+    missing = [activity for activity in expected if activity not in shown]
+    stored = _present_findings(db, person)
+    findings = stored or Findings()
     state, detail = _state(db, person, missing, findings.unusable, is_built=stored is not None)
     return Enrolment(
         state=state,
@@ -101,6 +88,12 @@ def enrolment(db: Session, person: Person) -> Enrolment:
         missing=missing,
         **findings.model_dump(exclude={"kinds"}),
     )
+
+
+def _present_findings(db: Session, person: Person) -> Findings | None:
+    """Return the check of the person's present support, if its model on `live` has been built."""
+    present = {"version": person.cohort.live_version, "support_revision": person.support_revision, "format": FORMAT}
+    return db.scalar(select(StoredPersonalModel.findings).filter_by(person_key=person.key, **present))
 
 
 def _support_of(person: Person, activity: str, shown: list[_Shown], findings: Findings) -> ActivitySupport:
@@ -125,7 +118,7 @@ def _state(db: Session, person: Person, missing: list[str], unusable: list[str],
         return "incomplete", " ".join(to_do)
     if is_built:
         return "ready", "The personal model is up to date."
-    job = jobs.latest_equal(db, "personalise", person.key)
+    job = jobs.latest_personalising(db, person.key, Personalise())
     if job and job.error:
         return "failed", job.error
     return "pending", "The personal model is being built."

@@ -18,10 +18,6 @@ class PersonRef:
     person_id: str
     key: int | None = None
 
-    @property
-    def names(self) -> tuple[str, str]:
-        return self.cohort_id, self.person_id
-
 
 class PersonUpdate(Request):
     """A PATCH changes only the fields that it names."""

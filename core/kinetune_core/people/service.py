@@ -5,16 +5,11 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, contains_eager
 
-from kinetune_core.adherence import prescriptions, standing
-from kinetune_core.audit import removals as ledger
-from kinetune_core.audit import service as audit
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.table import Cohort
-from kinetune_core.db.columns import now
 from kinetune_core.db.paging import Page, PageRequest, page_of
 from kinetune_core.errors import Conflict, NotFound
-from kinetune_core.models import support_sets
-from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate, PersonView
+from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonView
 from kinetune_core.people.table import ActivityPeriod, Person
 
 # Nearly every request and job runs one of these, so they are built once.
@@ -27,7 +22,6 @@ _LOCKED = (
 
 def create(db: Session, cohort: Cohort, request: PersonCreate) -> Person:
     cohorts.require_activities(cohort, request.activities or ())
-    audit.concerns(person=request.id)
     person = Person(cohort=cohort, **request.model_dump())
     db.add(person)
     try:
@@ -37,21 +31,24 @@ def create(db: Session, cohort: Cohort, request: PersonCreate) -> Person:
     return person
 
 
-def get(db: Session, ref: PersonRef, *, lock: bool = False) -> Person:
-    """With `lock`, other changes to this person wait until the transaction ends."""
-    if lock:
-        return lock_all(db, [ref])[0]
+def get(db: Session, ref: PersonRef) -> Person:
     return _required(db, db.scalar(_ONE, {"cohort": ref.cohort_id, "id": ref.person_id}), ref)
 
 
-def lock_all(db: Session, refs: Sequence[PersonRef]) -> list[Person]:
-    """As `get` with `lock`, for many at once. Locks are taken in one order, so two callers cannot deadlock."""
+def lock(db: Session, ref: PersonRef, cohort_lock: cohorts.LockMode = "shared") -> Person:
+    """Return a person, and make other changes to them wait until the transaction ends."""
+    return lock_all(db, [ref], cohort_lock)[0]
+
+
+def lock_all(db: Session, refs: Sequence[PersonRef], cohort_lock: cohorts.LockMode = "shared") -> list[Person]:
+    """Lock many people at once. Locks are taken in one order, so two callers cannot deadlock."""
     found: dict[tuple[str, str], Person] = {}
     for cohort_id in sorted({ref.cohort_id for ref in refs}):
-        cohorts.hold(db, cohort_id, "shared")
+        cohorts.take_cohort_lock(db, cohort_id, cohort_lock)
         ids = [ref.person_id for ref in refs if ref.cohort_id == cohort_id]
-        found |= {(cohort_id, each.id): each for each in db.scalars(_LOCKED, {"cohort": cohort_id, "ids": ids})}
-    return [_required(db, found.get(ref.names), ref) for ref in refs]
+        for person in db.scalars(_LOCKED, {"cohort": cohort_id, "ids": ids}):
+            found[cohort_id, person.id] = person
+    return [_required(db, found.get((ref.cohort_id, ref.person_id)), ref) for ref in refs]
 
 
 def _required(db: Session, person: Person | None, ref: PersonRef) -> Person:
@@ -62,29 +59,17 @@ def _required(db: Session, person: Person | None, ref: PersonRef) -> Person:
 
 
 def page(db: Session, cohort: Cohort, request: PageRequest) -> Page[PersonView]:
-    query = select(Person).where(Person.cohort_key == cohort.key)
+    query = select(Person).where(Person.is_member_of(cohort.key))
     return page_of(db, query, Person.key, request, PersonView.model_validate)
 
 
-def update(db: Session, person: Person, request: PersonUpdate) -> Person:
-    """For a request that `refuses_sharing`, call `removals.withdraw_consent` first."""
-    cohorts.require_activities(person.cohort, request.activities or ())
-    activities_before, did_before = person.activities, support_sets.activities_of(db, person)
-    if request.share_for_training:
-        ledger.strike_out(db, "unshared", person.uid)
-    for name, value in request.model_dump(exclude_unset=True).items():
-        setattr(person, name, value)
-    if person.activities != activities_before:
-        if did_before:
-            db.add(ActivityPeriod(person_key=person.key, activities=did_before, ended_at=now()))
-        if person.activities is not None:
-            prescriptions.end_all_but(db, person, person.activities)
-        support_sets.changed(db, person)
-    standing.refresh(db, person)
-    return person
+def past_activities(db: Session, person: Person, since: datetime) -> set[str]:
+    """Return the activities on the lists that the person had at or after a time, other than their present list."""
+    lists = select(ActivityPeriod.activities).filter_by(person_key=person.key).where(ActivityPeriod.ended_at > since)
+    return {activity for activities in db.scalars(lists) for activity in activities}
 
 
-def activities_at(db: Session, person: Person, when: datetime | None) -> list[str] | None:
-    """What the person did at that time, if they have changed since."""
-    periods = select(ActivityPeriod.activities).filter_by(person_key=person.key).order_by(ActivityPeriod.key)
-    return db.scalar(periods.where(ActivityPeriod.ended_at > when).limit(1)) if when else None
+def mark_erased(person: Person) -> None:
+    """Make a person unreachable and free their id. No request can name the new one, since ids have no spaces."""
+    person.id = f"erased {person.uid}"
+    person.is_erased = True

@@ -1,12 +1,13 @@
 from datetime import date, datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import ColumnElement, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.cohorts.table import Cohort
-from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to, now
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, TypedJson, belongs_to, now
+from kinetune_core.people.schemas import PersonRef
+from kinetune_ml import Kind
 
 
 class Person(Base):
@@ -25,16 +26,24 @@ class Person(Base):
     #: What they do at present. `None` stands for whatever they have support for.
     activities: Mapped[list[str] | None]
     #: The kinds of exercise that a clinician has set, by activity. The others are found from the support.
-    kinds: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    kinds: Mapped[dict[str, Kind]] = mapped_column(TypedJson(dict[str, Kind]), default=dict, server_default="{}")
     share_for_training: Mapped[bool]
     enrolment_open: Mapped[bool]
     time_zone: Mapped[str]
     support_revision: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]
-    #: What the patient list needs of their recent adherence. `adherence.standing` keeps it.
-    standing: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    #: They are out of everyone's reach, and their rows are being deleted.
+    is_erased: Mapped[bool] = mapped_column(default=False, server_default=false(), index=True)
 
     cohort: Mapped[Cohort] = relationship()
+
+    @classmethod
+    def is_member_of(cls, cohort_key: int) -> ColumnElement[bool]:
+        return (cls.cohort_key == cohort_key) & ~cls.is_erased
+
+    @property
+    def ref(self) -> PersonRef:
+        return PersonRef(self.cohort.id, self.id, self.key)
 
     @property
     def zone(self) -> ZoneInfo:

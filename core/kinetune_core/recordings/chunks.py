@@ -12,7 +12,7 @@ _INSERT = insert(Chunk)
 
 
 def between(db: Session, recording: Recording, first_us: int, last_us: int) -> tuple[Array, Array] | None:
-    """The samples and times of the chunks that reach into a span, if there are any."""
+    """Return the samples and times of the chunks that reach into a span, if there are any."""
     query = select(Chunk).where(
         Chunk.recording_key == recording.key, Chunk.last_us >= first_us, Chunk.first_us <= last_us
     )
@@ -37,7 +37,7 @@ class ChunkWriter:
         return between(self._db, recording, first_us, last_us)
 
     def write(self) -> None:
-        """New recordings get their keys here."""
+        """Insert the chunks that are waiting. New recordings get their keys here."""
         self._db.flush()
         if rows := [Chunk.columns(*each) for each in self._waiting]:
             self._db.connection().execute(_INSERT, rows)

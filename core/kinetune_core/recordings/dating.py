@@ -1,28 +1,48 @@
 """When a recording was made. That is never guessed from when it arrived."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from kinetune_core.db.columns import now
 from kinetune_core.recordings.schemas import DateStatus
+from kinetune_core.recordings.table import Recording
 from kinetune_ml.reading import Reading
 
 #: A clock that was never set starts in 1970, 2000 or 2010.
 _EARLIEST = datetime(2010, 2, 1, tzinfo=UTC)
+#: A phone's clock may be this far ahead.
 _CLOCK_SLACK = timedelta(days=1)
 
 
+class JudgedDate(NamedTuple):
+    status: DateStatus
+    started_at: datetime | None = None
+    has_time_of_day: bool = True
+
+    def apply_to(self, recording: Recording) -> None:
+        recording.date_status = self.status
+        recording.started_at = self.started_at
+        recording.has_time_of_day = self.has_time_of_day
+
+
 def claimed(reading: Reading) -> tuple[datetime, ...]:
-    """What the sender says comes before what the data says."""
+    """Return the sender's date or, if they gave none, each that the data's own could be."""
     return (reading.hints.started_at,) if reading.hints.started_at else reading.dates
 
 
 def in_zone(date: datetime, time_zone: str) -> datetime:
+    """Take a date that names no time zone to be in this one."""
     return date if date.tzinfo else date.replace(tzinfo=ZoneInfo(time_zone))
 
 
-def judged(dates: tuple[datetime, ...], time_zone: str) -> tuple[datetime | None, DateStatus]:
-    plausible = [date for each in dates if _EARLIEST <= (date := in_zone(each, time_zone)) <= now() + _CLOCK_SLACK]
-    if len(plausible) == 1:
-        return plausible[0].astimezone(UTC), "known"
-    return None, "ambiguous" if plausible else "implausible" if dates else "missing"
+def judged(dates: tuple[datetime, ...], time_zone: str) -> JudgedDate:
+    """Return the one date that is plausible, or else why there is none."""
+    zoned = [in_zone(date, time_zone) for date in dates]
+    plausible = [date for date in zoned if _EARLIEST <= date <= now() + _CLOCK_SLACK]
+    if not dates:
+        return JudgedDate("missing")
+    if len(plausible) != 1:
+        return JudgedDate("ambiguous" if plausible else "implausible")
+    # A day that was given without a time is read as midnight.
+    return JudgedDate("known", plausible[0].astimezone(UTC), has_time_of_day=plausible[0].time() != time())

@@ -1,20 +1,20 @@
-"""Parts of a stored recording: a stretch of its signal, and an outline to draw."""
-
-from typing import Any
+"""Parts of a stored recording: a stretch of its signal, and an envelope to draw."""
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from kinetune_core.errors import Invalid
 from kinetune_core.recordings import chunks
+from kinetune_core.recordings.schemas import Envelope
 from kinetune_core.recordings.table import Recording
 from kinetune_ml import Signal
 
-_SPANS = 1200
+#: About one for each pixel of a plot.
+_MAX_SPANS = 1200
 
 
 def excerpt(db: Session, recording: Recording, start_s: float, end_s: float) -> Signal:
-    """Times count from the recording's first sample. The excerpt's `clock_s` is that of its own first."""
+    """Return the signal between two times, which count from the recording's first sample, as its `clock_s` does."""
     recording.require_signal()
     if (signal := find(db, recording, start_s, end_s)) is None:
         raise Invalid("too_short", "The recording has no samples between these times.")
@@ -31,19 +31,15 @@ def find(db: Session, recording: Recording, start_s: float, end_s: float) -> Sig
     return None
 
 
-def outline(signal: Signal, start_s: float, end_s: float) -> dict[str, Any]:
-    """An `Outline`, as plain values."""
-    spans = int(np.clip((end_s - start_s) * signal.rate_hz / 2, 1, _SPANS))
-    span_of = np.minimum((signal.clock_s + signal.times_s - start_s) * (spans / max(end_s - start_s, 1e-6)), spans - 1)
-    filled, firsts = np.unique(span_of.astype(int), return_index=True)
-    reply: dict[str, Any] = {"start_s": start_s, "end_s": end_s}
-    for name, reduce in (("low", np.minimum), ("high", np.maximum)):
-        rows = dict(
-            zip(
-                filled.tolist(),
-                reduce.reduceat(signal.samples[:, :3], firsts).astype(float).round(3).tolist(),
-                strict=True,
-            )
-        )
-        reply[name] = [rows.get(span) for span in range(spans)]
-    return reply
+def envelope(signal: Signal, start_s: float, end_s: float) -> Envelope:
+    """Reduce an excerpt to its extremes in equal spans between two times, with two or more samples to a span."""
+    count = int(np.clip((end_s - start_s) * signal.rate_hz / 2, 1, _MAX_SPANS))
+    positions = (signal.clock_s + signal.times_s - start_s) * (count / max(end_s - start_s, 1e-6))
+    filled_spans, first_rows = np.unique(np.minimum(positions, count - 1).astype(int), return_index=True)
+
+    def extremes(reduction: np.ufunc) -> list[list[float] | None]:
+        rows = reduction.reduceat(signal.samples[:, :3], first_rows).astype(float).round(3).tolist()
+        by_span = dict(zip(filled_spans.tolist(), rows, strict=True))
+        return [by_span.get(span) for span in range(count)]
+
+    return Envelope(start_s, end_s, low=extremes(np.minimum), high=extremes(np.maximum))

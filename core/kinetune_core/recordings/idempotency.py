@@ -9,12 +9,15 @@ from sqlalchemy.orm import Session
 from kinetune_core.errors import Conflict
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.schemas import Upload
-from kinetune_core.recordings.table import Receipt, Recording
+from kinetune_core.recordings.table import IdempotencyRecord, Recording
 
-_INSERT = insert(Receipt)
-_ISSUED = select(Receipt.person_key, Receipt.idempotency_key, Receipt.request_digest, Receipt.recording_key).where(
-    tuple_(Receipt.person_key, Receipt.idempotency_key).in_(bindparam("names"))
-)
+_INSERT = insert(IdempotencyRecord)
+_ISSUED = select(
+    IdempotencyRecord.person_key,
+    IdempotencyRecord.idempotency_key,
+    IdempotencyRecord.request_digest,
+    IdempotencyRecord.recording_key,
+).where(tuple_(IdempotencyRecord.person_key, IdempotencyRecord.idempotency_key).in_(bindparam("names")))
 
 
 class _Try(NamedTuple):
@@ -22,8 +25,11 @@ class _Try(NamedTuple):
     recording: Recording | None
 
 
-class Receipts:
-    """Those that some uploads of locked people name, read in one statement and written in one."""
+class IdempotencyRecords:
+    """The idempotency records of a batch of uploads, read in one statement and written in one.
+
+    The caller holds the people's locks.
+    """
 
     def __init__(self, db: Session, uploads: Iterable[tuple[Person, Upload]]) -> None:
         self._db = db
@@ -33,8 +39,8 @@ class Receipts:
             for person_key, key, digest, stored in db.connection().execute(_ISSUED, {"names": names}):
                 self._tries[person_key, key] = _Try(digest, db.get(Recording, stored) if stored else None)
 
-    def earlier_try(self, person: Person, upload: Upload) -> Recording | None:
-        """What the upload stored when it was first sent, if this is a retry."""
+    def first_try(self, person: Person, upload: Upload) -> Recording | None:
+        """Return what the upload stored when it was first sent, if this is a retry."""
         if (earlier := self._tries.get((person.key, upload.idempotency_key))) is None:
             return None
         if earlier.request_digest != upload.request_digest:
@@ -45,13 +51,13 @@ class Receipts:
             raise Conflict("recording_deleted", "This upload was stored, and has since been deleted. Discard it.")
         return earlier.recording
 
-    def issue(self, upload: Upload, recording: Recording) -> None:
+    def add(self, upload: Upload, recording: Recording) -> None:
         if upload.idempotency_key:
             self._tries[recording.person_key, upload.idempotency_key] = _Try(upload.request_digest, recording)
             self._new.append((upload, recording))
 
     def write(self) -> None:
-        """Call once the recordings have their keys."""
+        """Insert the new records. The recordings must have their keys by now."""
         rows = [
             {
                 "person_key": recording.person_key,

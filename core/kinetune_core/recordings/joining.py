@@ -19,11 +19,13 @@ from kinetune_ml.signals.windows import windows_in
 MAX_VALUES = 100_000_000
 MAX_GAPS = 20_000
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
-_JITTER_S, _CLOCKS_AGREE_S = 0.5, 2
+_JITTER_S = 0.5
+#: A chunk's date and its timestamps tell the same story if they differ by less than this.
+_CLOCKS_AGREE_S = 2
 
 
 def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
-    """A small body at a low rate can resample to a large signal, so both forms are limited."""
+    """Refuse a recording that is too large, as it was sent or once resampled: a low rate can resample to far more."""
     sensor = layout.sensor
     longest_s = min(MAX_SPAN_S, MAX_VALUES / (sensor.rate_hz * sensor.width))
     if duration_s > longest_s or samples * sensor.width > MAX_VALUES:
@@ -35,7 +37,7 @@ def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
 
 
 def offset_s(recording: Recording, date_s: float | None, clock_s: float | None) -> float:
-    """How long after the recording's anchor a chunk begins.
+    """Return how long after the recording's anchor a chunk begins.
 
     Apps date each chunk and restart its clock, or date the session and let the clock run, or let both advance.
     """
@@ -74,7 +76,7 @@ def add(chunks: ChunkWriter, recording: Recording, signal: Signal, after_s: floa
 
 
 def _new_rows(chunks: ChunkWriter, recording: Recording, samples: Array, times_us: Array) -> tuple[Array, Array]:
-    """The samples that the recording lacks, and their times. One is known if it has a known one's values and place."""
+    """Return the samples that the recording lacks, and their times. A stored one has the same values and time."""
     near_us = 2e5 / recording.rate_hz
     firsts_us, lasts_us = recording.stretches_us.T
     if not ((lasts_us >= times_us[0] - near_us) & (firsts_us <= times_us[-1] + near_us)).any():
@@ -100,7 +102,7 @@ def _new_rows(chunks: ChunkWriter, recording: Recording, samples: Array, times_u
 
 
 def _moved_aside(times_us: Array, known_us: Array, period_us: float) -> Array:
-    """New samples whose edges overlap known ones by jitter alone are moved, or squeezed, into the room between."""
+    """Return new samples' times, moved or squeezed so that they no longer overlap stored ones by a clock's jitter."""
     first_us, last_us = times_us[[0, -1]].tolist()
     after = np.searchsorted(known_us, (first_us + last_us) / 2)
     from_us = known_us[after - 1] + period_us if after else -np.inf
@@ -126,6 +128,7 @@ def _fingerprints(rows: Array) -> Array:
 
 
 def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
+    """Return the first and last time (stretches, 2) of each stretch between gaps, once these times are added."""
     after_gaps = gaps_in(times_us / 1e6, layout.sensor).tolist()
     own = times_us[[(first, end - 1) for first, end in pairwise([0, *after_gaps, len(times_us)])],]
     if not recording.packed_stretches:
@@ -138,6 +141,7 @@ def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
 
 
 def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
+    """Bring a recording's rate, length and number of windows up to date with its stretches."""
     if len(stretches_us) > MAX_GAPS:
         raise TooLarge("too_long", f"A recording may have {MAX_GAPS:,} gaps. Split it into sessions.")
     spans_s = (stretches_us[:, 1] - stretches_us[:, 0]) / 1e6

@@ -1,27 +1,28 @@
 """Telling the sender what was made of their signal."""
 
-from typing import Any
-
-from kinetune_core.recordings.table import MAX_GAPS_SHOWN
+from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, ParseReport, Span
 from kinetune_ml import MotionSensor
 from kinetune_ml.reading import Reading
 from kinetune_ml.signals.resampling import gaps_in
 
 
-def understood(reading: Reading) -> dict[str, Any]:
-    """An `Understood`, as plain values."""
-    signal, sensor, gaps = reading.signal, reading.sensor, []
-    if (times := signal.timestamps) is not None:
-        rows = gaps_in(times, sensor)[:MAX_GAPS_SHOWN].tolist()
-        gaps = [{"start_s": round(float(times[row - 1]), 3), "end_s": round(float(times[row]), 3)} for row in rows]
+def parse_report(reading: Reading) -> ParseReport:
+    sensor = reading.sensor
     groups = sensor.groups if isinstance(sensor, MotionSensor) else ()
-    units = {group.is_gyroscope: unit for group, unit in zip(groups, reading.units, strict=False)}
-    return {
-        "columns": reading.columns,
-        "units": units.get(False),
-        "gyro_units": units.get(True),
-        "platform": reading.platform,
-        "rate_hz": round(signal.rate_hz, 3),
-        "gaps": gaps,
-        "skipped_rows": reading.skipped_rows,
-    }
+    units_by_is_gyroscope = {group.is_gyroscope: unit for group, unit in zip(groups, reading.units, strict=False)}
+    return ParseReport(
+        columns=list(reading.columns),
+        units=units_by_is_gyroscope.get(False),
+        gyro_units=units_by_is_gyroscope.get(True),
+        platform=reading.platform,
+        rate_hz=round(reading.signal.rate_hz, 3),
+        gaps=_gaps(reading),
+        skipped_rows=reading.skipped_rows,
+    )
+
+
+def _gaps(reading: Reading) -> list[Span]:
+    if (times_s := reading.signal.timestamps) is None:
+        return []
+    rows = gaps_in(times_s, reading.sensor)[:MAX_GAPS_SHOWN].tolist()
+    return [Span(round(float(times_s[row - 1]), 3), round(float(times_s[row]), 3)) for row in rows]

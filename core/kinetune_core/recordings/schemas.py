@@ -11,6 +11,8 @@ from kinetune_ml.reading import Platform, Reading
 from kinetune_ml.reading.dates import parse_start
 from kinetune_ml.signals.signal import MAX_SPAN_S
 
+MAX_GAPS_SHOWN = 100
+
 Purpose = Literal["support", "training", "session"]
 SessionKey = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 DateStatus = Literal["known", "missing", "implausible", "ambiguous"]
@@ -26,6 +28,7 @@ class Upload:
     session: str | None = None
     idempotency_key: str | None = None
     request_digest: str | None = None
+    is_from_device: bool = False
 
 
 class RecordingUpdate(Request):
@@ -49,21 +52,26 @@ class WindowFilter(PageRequest):
     samples: bool = Field(default=False, description="Include each window's resampled rows.")
 
 
-class Gap(Reply):
+@dataclass(slots=True)
+class Span:
     start_s: float
     end_s: float
 
 
-class Understood(Reply):
+Gaps = Annotated[list[Span], Field(description=f"The first {MAX_GAPS_SHOWN}.")]
+
+
+@dataclass(slots=True)
+class ParseReport:
     """What was made of the signal in one request."""
 
-    columns: list[str] = Field(description="Those of a file that were read, the time first.")
+    columns: Annotated[list[str], Field(description="Those of a file that were read, the time first.")]
     units: str | None
     gyro_units: str | None
-    platform: Platform | None = Field(description="With none, gravity was taken to have Android's sign.")
+    platform: Annotated[Platform | None, Field(description="With none, gravity was taken to have Android's sign.")]
     rate_hz: float
-    gaps: list[Gap] = Field(description="The first 100.")
-    skipped_rows: int = Field(description="Rows with an empty cell.")
+    gaps: Gaps
+    skipped_rows: Annotated[int, Field(description="Rows with an empty cell.")]
 
 
 class SetDone(Reply):
@@ -71,9 +79,12 @@ class SetDone(Reply):
     start_s: float
     seconds: float
     repetitions: int | None
+    corrected: bool = Field(default=False, description="It comes from a clinician's correction.")
 
 
 class Summary(Reply):
+    """A session in brief, with its corrections applied."""
+
     sets: list[SetDone]
     unsure: list[SetDone] = Field(default=[], description="Sets that await review, and earn nothing until then.")
     unknown_s: float = Field(description="Movement that is in no set.")
@@ -90,7 +101,7 @@ class RecordingView(Reply):
     duration_s: float
     windows: int
     rate_hz: float
-    gaps: list[Gap] = Field(description="The first 100.")
+    gaps: Gaps
     warnings: Annotated[list[WarningView], BeforeValidator(described)]
     signal_removed: bool
     summary: Summary | None = Field(description="Of a session that has been analysed.")
@@ -98,7 +109,7 @@ class RecordingView(Reply):
 
 class StoredRecording(RecordingView):
     support_revision: int = Field(description="The person's support revision, with this recording counted.")
-    understood: Understood
+    understood: ParseReport
 
 
 class SamplesView(Reply):
@@ -106,12 +117,13 @@ class SamplesView(Reply):
     timestamps: list[float]
 
 
-class OutlineRequest(Request):
+class EnvelopeRequest(Request):
     start_s: float = Field(default=0, ge=0, le=MAX_SPAN_S)
     end_s: float | None = Field(default=None, ge=0, le=MAX_SPAN_S)
 
 
-class Outline(Reply):
+@dataclass(slots=True)
+class Envelope:
     """The lowest and highest value of the first three channels, in equal spans of time. A gap's are null."""
 
     start_s: float

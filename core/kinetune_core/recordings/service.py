@@ -1,19 +1,22 @@
+"""Finding, labelling and dating a person's recordings."""
+
+from datetime import datetime
+
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.access.caller import Caller
-from kinetune_core.adherence import standing
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.db.paging import Page, page_of
-from kinetune_core.errors import Invalid, NotFound
-from kinetune_core.models import support_sets
+from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.people.table import Person
 from kinetune_core.recordings import dating
-from kinetune_core.recordings.schemas import RecordingFilter, RecordingUpdate, RecordingView, WindowFilter
+from kinetune_core.recordings.schemas import RecordingFilter, RecordingView, WindowFilter
 from kinetune_core.recordings.table import Recording
 
 
 def visible(caller: Caller, person: Person, only: RecordingFilter | WindowFilter | None = None) -> Select[Recording]:
+    """Select those of a person's recordings that the caller may see."""
     query = select(Recording).where(Recording.person_key == person.key)
     if caller.is_device:
         query = query.where(Recording.purpose != "training")
@@ -28,28 +31,16 @@ def get(db: Session, caller: Caller, person: Person, recording_id: str) -> Recor
     return recording
 
 
-def page(db: Session, caller: Caller, person: Person, request: RecordingFilter) -> Page[RecordingView]:
-    query = visible(caller, person, request)
-    return page_of(db, query, Recording.key, request, RecordingView.model_validate, request.newest_first)
-
-
-def update(db: Session, person: Person, recording: Recording, request: RecordingUpdate) -> Recording:
-    if "activity" in request.model_fields_set and request.activity != recording.activity:
-        label(person, recording, request.activity)
-        support_changed(db, person, recording)
-    if request.started_at:
-        started_at, status = dating.judged((request.started_at,), person.time_zone)
-        if status != "known":
-            raise Invalid("invalid_request", "started_at must be after 2010, and not in the future.")
-        recording.started_at, recording.date_status, recording.date_is_fixed = started_at, status, True
-        standing.refresh(db, person)
+def get_session(db: Session, caller: Caller, person: Person, recording_id: str) -> Recording:
+    recording = get(db, caller, person, recording_id)
+    if recording.purpose != "session":
+        raise Conflict("not_a_session", f"Only sessions are analysed, and this is a {recording.purpose} recording.")
     return recording
 
 
-def remove(db: Session, person: Person, recording: Recording) -> None:
-    db.delete(recording)
-    standing.refresh(db, person)
-    support_changed(db, person, recording)
+def page(db: Session, caller: Caller, person: Person, request: RecordingFilter) -> Page[RecordingView]:
+    query = visible(caller, person, request)
+    return page_of(db, query, Recording.key, request, RecordingView.model_validate, request.newest_first)
 
 
 def label(person: Person, recording: Recording, activity: str | None) -> None:
@@ -60,6 +51,10 @@ def label(person: Person, recording: Recording, activity: str | None) -> None:
     recording.activity = activity
 
 
-def support_changed(db: Session, person: Person, recording: Recording) -> None:
-    if recording.purpose == "support":
-        support_sets.changed(db, person)
+def fix_date(person: Person, recording: Recording, started_at: datetime) -> None:
+    """Give a recording a clinician's date, which later chunks leave alone."""
+    date = dating.judged((started_at,), person.time_zone)
+    if date.status != "known":
+        raise Invalid("invalid_request", "started_at must be after 2010, and not in the future.")
+    date.apply_to(recording)
+    recording.date_is_fixed = True

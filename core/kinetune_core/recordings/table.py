@@ -8,12 +8,11 @@ import numpy as np
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, belongs_to
+from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, TypedJson, belongs_to
 from kinetune_core.errors import Conflict
+from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, Span, Summary
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
-
-MAX_GAPS_SHOWN = 100
 
 
 class Chunk(Base):
@@ -69,6 +68,8 @@ class Recording(Base):
     session: Mapped[str | None]
     started_at: Mapped[datetime | None]
     date_status: Mapped[str]
+    #: If not, only the day of `started_at` is known.
+    has_time_of_day: Mapped[bool] = mapped_column(default=True, server_default=true())
     #: A clinician gave the date, so later chunks leave it alone.
     date_is_fixed: Mapped[bool] = mapped_column(default=False)
     received_at: Mapped[Created]
@@ -89,8 +90,8 @@ class Recording(Base):
     anchor_clock_s: Mapped[float | None]
     #: Little-endian int64: the first and last time of each stretch between gaps.
     packed_stretches: Mapped[bytes]
-    #: A `Summary` of the session with its corrections, once there is an analysis or a correction.
-    summary: Mapped[dict[str, Any] | None]
+    #: `None` until the session has an analysis or a correction.
+    summary: Mapped[Summary | None] = mapped_column(TypedJson(Summary))
 
     chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, viewonly=True)
 
@@ -104,11 +105,11 @@ class Recording(Base):
         return float(self.stretches_us[0, 0]) / 1e6
 
     @property
-    def gaps(self) -> list[dict[str, Any]]:
+    def gaps(self) -> list[Span]:
         if len(self.stretches_us) == 1:
             return []
         edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
-        return [{"start_s": start_s, "end_s": end_s} for start_s, end_s in edges[:MAX_GAPS_SHOWN].tolist()]
+        return [Span(start_s, end_s) for start_s, end_s in edges[:MAX_GAPS_SHOWN].tolist()]
 
     def require_signal(self) -> None:
         if self.signal_removed:
@@ -122,7 +123,7 @@ class Recording(Base):
         return Signal.of(samples, timestamps=(times_us - times_us[0]) / 1e6)
 
 
-class Receipt(Base):
+class IdempotencyRecord(Base):
     """An `Idempotency-Key` that was used. It outlasts its recording, so that a late retry cannot bring that back."""
 
     __tablename__ = "receipts"
@@ -134,7 +135,7 @@ class Receipt(Base):
 
 
 def joined(chunks: Sequence[Chunk]) -> tuple[Array, Array]:
-    """Chunks' samples and times, in order. One chunk may fill the holes in another."""
+    """Return chunks' samples and times, in order. One chunk may fill the holes in another."""
     if len(chunks) == 1:
         return chunks[0].rows()
     samples, times_us = map(np.concatenate, zip(*(chunk.rows() for chunk in chunks), strict=True))

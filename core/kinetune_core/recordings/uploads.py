@@ -1,114 +1,118 @@
 """Storing an upload: once, however often it is sent, and joined to its session if it names one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select, tuple_
 from sqlalchemy.orm import Session
 
-from kinetune_core.access.caller import Caller
 from kinetune_core.errors import Conflict, Forbidden
-from kinetune_core.jobs import service as jobs
-from kinetune_core.jobs.schemas import Subject
 from kinetune_core.people.table import Person
 from kinetune_core.recordings import dating, joining, service, warnings
 from kinetune_core.recordings.chunks import ChunkWriter
-from kinetune_core.recordings.idempotency import Receipts
-from kinetune_core.recordings.parse_report import understood
+from kinetune_core.recordings.idempotency import IdempotencyRecords
+from kinetune_core.recordings.parse_report import parse_report
 from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Upload
 from kinetune_core.recordings.table import Recording
-from kinetune_ml.reading import Reading
 from kinetune_ml.reading.dates import from_epoch
 from kinetune_ml.signals.windows import too_short
 
-#: A session that is still arriving is analysed again after a pause of this share of its length, so that a long one,
-#: sent a window at a time, takes a fixed share of a worker.
-_PAUSE_SHARE, _LEAST_PAUSE_S = 1 / 500, 0.5
-_SHOWN = tuple(RecordingView.model_fields)
-_SESSIONS = select(Recording).where(tuple_(Recording.person_key, Recording.session).in_(bindparam("names")))
+_VIEW_FIELDS = tuple(RecordingView.model_fields)
+_BY_SESSION_KEY = select(Recording).where(tuple_(Recording.person_key, Recording.session).in_(bindparam("names")))
 
 
-def store(db: Session, caller: Caller, person: Person, upload: Upload) -> StoredRecording:
-    return store_all(db, [(caller, person, upload)])[0]
+@dataclass(frozen=True)
+class Stored:
+    """What became of one upload."""
+
+    person: Person
+    upload: Upload
+    recording: Recording
+    #: It began the recording.
+    is_first: bool = False
+    #: It brought samples that the recording lacked, as a retry does not.
+    has_new_samples: bool = False
+    #: It changed the recording's first sample or its date, which the times of its sets count from.
+    has_moved_start: bool = False
+
+    def view(self) -> StoredRecording:
+        fields = {name: getattr(self.recording, name) for name in _VIEW_FIELDS}
+        report = parse_report(self.upload.reading)
+        return StoredRecording(**fields, support_revision=self.person.support_revision, understood=report)
 
 
-def store_all(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> list[StoredRecording]:
+def store_all(db: Session, uploads: Sequence[tuple[Person, Upload]]) -> list[Stored]:
     """Store uploads for locked people, or answer a retry with what its first try stored.
 
     However many they are, this takes the same few statements.
     """
-    chunks, receipts = ChunkWriter(db), Receipts(db, ((person, upload) for _, person, upload in uploads))
-    sessions = _begun(db, uploads)
-    stored, pauses_s = [], {}
-    for caller, person, upload in uploads:
-        if (recording := receipts.earlier_try(person, upload)) is None:
-            if caller.is_device and upload.purpose == "support" and not person.enrolment_open:
-                raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
-            earlier = sessions.get((person.key, upload.session))
-            recording, has_grown = _add(db, chunks, person, upload, earlier)
-            receipts.issue(upload, recording)
-            if upload.session:
-                sessions[person.key, upload.session] = recording
-            if has_grown and recording.purpose == "session" and recording.is_long_enough:
-                pauses_s[person, recording] = _pause_s(recording) if earlier else 0
-        stored.append((recording, person.support_revision, upload.reading))
+    chunks, idempotency = ChunkWriter(db), IdempotencyRecords(db, uploads)
+    sessions = _open_sessions(db, uploads)
+    results = []
+    for person, upload in uploads:
+        if first_try := idempotency.first_try(person, upload):
+            results.append(Stored(person, upload, first_try))
+            continue
+        if upload.is_from_device and upload.purpose == "support" and not person.enrolment_open:
+            raise Forbidden("enrolment_closed", "Enrolment is closed. A clinician can open it.")
+        stored = _store(chunks, person, upload, sessions.get((person.key, upload.session)))
+        db.add(stored.recording)
+        idempotency.add(upload, stored.recording)
+        if upload.session:
+            sessions[person.key, upload.session] = stored.recording
+        results.append(stored)
     chunks.write()
-    receipts.write()
-    due = {Subject(person.cohort_key, person.key, each.key): pause_s for (person, each), pause_s in pauses_s.items()}
-    jobs.request_later(db, "analyse", due)
-    return [_view(*each) for each in stored]
+    idempotency.write()
+    return results
 
 
-def _begun(db: Session, uploads: Sequence[tuple[Caller, Person, Upload]]) -> dict[tuple[int, str | None], Recording]:
-    """The recordings that the uploads may join, by their person's key and their own."""
-    if not (names := [(person.key, upload.session) for _, person, upload in uploads if upload.session]):
-        return {}
-    return {(each.person_key, each.session): each for each in db.scalars(_SESSIONS, {"names": names})}
+def _open_sessions(db: Session, uploads: Sequence[tuple[Person, Upload]]) -> dict[tuple[int, str | None], Recording]:
+    """Return the recordings that the uploads may join, by their person's key and their session key."""
+    names = [(person.key, upload.session) for person, upload in uploads if upload.session]
+    recordings = db.scalars(_BY_SESSION_KEY, {"names": names}) if names else ()
+    return {(each.person_key, each.session): each for each in recordings}
 
 
-def _pause_s(session: Recording) -> float:
-    pause_s = session.duration_s * _PAUSE_SHARE
-    return pause_s if pause_s > _LEAST_PAUSE_S else 0
-
-
-def _view(recording: Recording, support_revision: int, reading: Reading) -> StoredRecording:
-    fields = {name: getattr(recording, name) for name in _SHOWN}
-    return StoredRecording.model_validate(
-        fields | {"support_revision": support_revision, "understood": understood(reading)}
-    )
-
-
-def _add(
-    db: Session, chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recording | None
-) -> tuple[Recording, bool]:
-    """The recording that an upload begins or joins, and whether that gained any samples."""
+def _store(chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recording | None) -> Stored:
+    """Add an upload to the `earlier` recording of its session, or else to a new one."""
     reading, layout = upload.reading, person.cohort.layout
-    dates = dating.claimed(reading)
-    date_s = dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None
-    clock_s: float | None = reading.signal.clock_s
-    if from_epoch(reading.signal.clock_s):
-        date_s, clock_s = clock_s, None
-
-    recording = earlier or _empty(person, upload, date_s, clock_s)
+    date_s, clock_s = _date_and_clock_s(person, upload)
+    recording = earlier or _empty_recording(person, upload, date_s, clock_s)
     recording.require_signal()
     if upload.activity not in (None, recording.activity):
         raise Conflict("session_conflict", "The session was begun under another activity. Give it a key of its own.")
-    has_grown = joining.add(chunks, recording, reading.signal, joining.offset_s(recording, date_s, clock_s), layout)
+    start_before = (earlier.first_s, earlier.started_at) if earlier else None
+
+    offset_s = joining.offset_s(recording, date_s, clock_s)
+    if not joining.add(chunks, recording, reading.signal, offset_s, layout):
+        return Stored(person, upload, recording)
     # Labelled recordings are learnt from by the window. A session is analysed across its stalls.
     is_usable = recording.is_long_enough if upload.purpose == "session" else recording.windows > 0
     if not is_usable and not upload.session:
         raise too_short(recording.duration_s, layout)
-    started_at, status = dating.judged(dates, person.time_zone)
-    is_earliest = started_at and (recording.started_at is None or started_at < recording.started_at)
-    if has_grown and not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
-        recording.started_at, recording.date_status = started_at, status
-    if has_grown:
-        recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
-        db.add(recording)
-        service.support_changed(db, person, recording)
-    return recording, has_grown
+    _take_earlier_date(recording, dating.judged(dating.claimed(reading), person.time_zone))
+    recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
+
+    has_moved_start = earlier is not None and start_before != (recording.first_s, recording.started_at)
+    return Stored(person, upload, recording, earlier is None, has_new_samples=True, has_moved_start=has_moved_start)
 
 
-def _empty(person: Person, upload: Upload, date_s: float | None, clock_s: float | None) -> Recording:
+def _date_and_clock_s(person: Person, upload: Upload) -> tuple[float | None, float | None]:
+    """Return an upload's date in seconds since 1970, and what its clock read then, unless the clock is the date."""
+    clock_s = upload.reading.signal.clock_s
+    if from_epoch(clock_s):
+        return clock_s, None
+    dates = dating.claimed(upload.reading)
+    return dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None, clock_s
+
+
+def _take_earlier_date(recording: Recording, date: dating.JudgedDate) -> None:
+    is_earliest = date.started_at and (recording.started_at is None or date.started_at < recording.started_at)
+    if not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
+        date.apply_to(recording)
+
+
+def _empty_recording(person: Person, upload: Upload, date_s: float | None, clock_s: float | None) -> Recording:
     recording = Recording(
         person_key=person.key,
         purpose=upload.purpose,

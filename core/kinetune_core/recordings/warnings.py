@@ -1,9 +1,8 @@
 """What is doubtful about a signal that was accepted all the same."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
 
-from kinetune_core.fields import Reply
 from kinetune_ml import Predictions
 from kinetune_ml.reading import Reading
 
@@ -16,7 +15,8 @@ _DETAILS = {
 }
 
 
-class WarningView(Reply):
+@dataclass(slots=True)
+class WarningView:
     code: str
     detail: str
 
@@ -29,5 +29,6 @@ def of_predictions(predictions: Predictions) -> list[str]:
     return ["turned_over"] if predictions.looks_turned_over else []
 
 
-def described(codes: Iterable[Any]) -> list[Any]:
-    return [{"code": code, "detail": _DETAILS[code]} if isinstance(code, str) else code for code in codes]
+def described(warnings: Iterable[str | WarningView]) -> list[WarningView]:
+    """Add its explanation to each code that has none yet."""
+    return [WarningView(each, _DETAILS[each]) if isinstance(each, str) else each for each in warnings]

@@ -12,13 +12,13 @@ _MAX_PAGE_VALUES = 2_000_000
 
 
 def labelled(db: Session, query: Select[Recording]) -> dict[str, ml.Recording]:
-    """One person's labelled recordings by id, in the order they were stored, as the library takes them."""
+    """Return one person's labelled recordings by id, in the order they were stored, as the library takes them."""
     rows = db.scalars(query.options(selectinload(Recording.chunks)).order_by(Recording.key))
     return {row.id: ml.Recording(str(row.person_key), row.activity, row.signal()) for row in rows if row.activity}
 
 
 def page(db: Session, query: Select[Recording], layout: ml.Layout, request: WindowFilter) -> Page[WindowView]:
-    """The cursor is a recording's key and the number of a window in it."""
+    """Return one page of windows. The cursor is a recording's key and the number of a window in it."""
     first_key, first_window = map(int, (request.cursor or "0.0").split("."))
     limit = request.limit
     if request.samples:

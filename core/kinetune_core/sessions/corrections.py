@@ -1,6 +1,4 @@
-from datetime import datetime, timedelta
-
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from kinetune_core.access.caller import Caller
@@ -9,20 +7,19 @@ from kinetune_core.db.paging import Page, PageRequest, page_of
 from kinetune_core.errors import Conflict, Invalid, NotFound
 from kinetune_core.models import support_sets
 from kinetune_core.people.table import Person
-from kinetune_core.recordings import excerpts, uploads
-from kinetune_core.recordings.schemas import StoredRecording, Upload
-from kinetune_core.recordings.table import Receipt, Recording
+from kinetune_core.recordings import excerpts
+from kinetune_core.recordings.table import Recording
 from kinetune_core.sessions import timeline
-from kinetune_core.sessions.schemas import CorrectionCreate, CorrectionView, SupportFromSession
+from kinetune_core.sessions.schemas import CorrectionCreate, CorrectionView
 from kinetune_core.sessions.table import Correction
-from kinetune_ml.reading import Hints, Reading
 
 MAX_CORRECTIONS = 1000
-_LONGEST_COUNTED_S, _LONGEST_SUPPORT_S = 1800, 120
+#: The repetitions of a longer stretch must be given.
+_LONGEST_COUNTED_S = 1800
 
 
 def create(db: Session, caller: Caller, person: Person, session: Recording, request: CorrectionCreate) -> Correction:
-    """It replaces whatever lies between its times, unsure sets and earlier corrections included."""
+    """Add a correction. It replaces whatever lies between its times, unsure sets and earlier corrections included."""
     cohorts.require_activities(person.cohort, filter(None, [request.activity]))
     end_s = min(request.end_s, session.duration_s)
     if end_s < request.start_s + 0.1:
@@ -39,7 +36,7 @@ def create(db: Session, caller: Caller, person: Person, session: Recording, requ
         author=caller.owner,
     )
     db.add(correction)
-    timeline.summarise(db, person, session)
+    db.flush()
     return correction
 
 
@@ -53,31 +50,6 @@ def get(db: Session, session: Recording, correction_id: str) -> Correction:
     return correction
 
 
-def remove(db: Session, person: Person, correction: Correction) -> None:
-    """Call `removals.undo_correction` instead, which also sees to the versions that were trained on it."""
-    session = correction.recording
-    db.delete(correction)
-    timeline.summarise(db, person, session)
-
-
-def first_labelled_at(db: Session, session: Recording) -> datetime | None:
-    """When a correction first named an exercise in this session, if one has."""
-    naming = _of(session).where(Correction.activity.is_not(None))
-    return db.scalar(naming.with_only_columns(Correction.created_at).order_by(Correction.key).limit(1))
-
-
-def add_to_support(
-    db: Session, caller: Caller, person: Person, session: Recording, request: SupportFromSession
-) -> StoredRecording:
-    """Copy a set into the person's enrolment. Asking twice copies it once."""
-    signal = excerpts.excerpt(db, session, request.start_s, min(request.end_s, request.start_s + _LONGEST_SUPPORT_S))
-    started_at = session.started_at and session.started_at + timedelta(seconds=request.start_s)
-    reading = Reading(signal, person.cohort.layout.sensor, Hints(started_at=started_at))
-    key = f"{session.id} {request.model_dump_json()}"
-    db.execute(delete(Receipt).filter_by(person_key=person.key, idempotency_key=key, recording_key=None))
-    return uploads.store(db, caller, person, Upload(reading, "support", request.activity, None, key, key))
-
-
 def _of(session: Recording) -> Select[Correction]:
     return select(Correction).where(Correction.recording_key == session.key)
 
@@ -85,7 +57,7 @@ def _of(session: Recording) -> Select[Correction]:
 def _repetitions(
     db: Session, person: Person, session: Recording, request: CorrectionCreate, end_s: float
 ) -> int | None:
-    """The count to store: the clinician's, or else one that fits the exercise's kind."""
+    """Return the count to store: the clinician's, or else one that fits the exercise's kind."""
     if request.activity is None or request.repetitions is not None:
         return request.repetitions
     kind = support_sets.kind_of(db, person, request.activity)
@@ -101,7 +73,7 @@ def _repetitions(
 
 
 def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:
-    """A set that is only confirmed or relabelled keeps its count."""
+    """Count the repetitions between two times. A set that is only confirmed or relabelled keeps its count."""
     # Imported here, so that commands which serve nothing do not load numba.
     from kinetune_ml.repetitions.learning import count_repetitions
 

@@ -24,7 +24,7 @@ _IS_OVERLAID = exists().where(
 )
 
 
-def standing() -> Select[Correction]:
+def in_force() -> Select[Correction]:
     """Select the corrections that no later one overlays and whose signal is still stored, with their sessions."""
     query = select(Correction).join(Correction.recording).options(contains_eager(Correction.recording))
     return query.where(~Recording.signal_removed, ~_IS_OVERLAID)

@@ -1,43 +1,53 @@
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from kinetune_core.fields import Name, Reply, Request
 from kinetune_core.models.prediction_schemas import WindowResult
-from kinetune_core.recordings.schemas import Gap
+from kinetune_core.recordings.schemas import Span
 from kinetune_core.recordings.warnings import WarningView
 from kinetune_ml.signals.signal import MAX_SPAN_S
+
+AnalysisState = Literal["pending", "ready", "failed"]
 
 
 class AnalysisRequest(Request):
     windows: bool = Field(default=True, description="With false, `windows` is left empty, which is far smaller.")
 
 
-class BoutView(Reply):
+@dataclass(frozen=True, slots=True)
+class BoutView:
     activity: str
     start_s: float
     end_s: float
-    repetitions: int | None = Field(description="Null for a held or continuous exercise.")
-    tempo_s: float | None = Field(description="The seconds that one repetition takes.")
-    confidence: float | None = Field(
-        default=None,
-        description="The chance, from 0 to 1, that it is this exercise. Null for a correction, and in an analysis "
-        "that version 0.1.0 made.",
-    )
-    correction: str | None = Field(default=None, description="The id of the correction that it comes from.")
+    repetitions: Annotated[int | None, Field(description="Null for a held or continuous exercise.")]
+    tempo_s: Annotated[float | None, Field(description="The seconds that one repetition takes.")]
+    confidence: Annotated[
+        float | None,
+        Field(
+            description="The chance, from 0 to 1, that it is this exercise. Null for a correction, and in an "
+            "analysis that version 0.1.0 made."
+        ),
+    ] = None
+    correction: Annotated[str | None, Field(description="The id of the correction that it comes from.")] = None
 
 
-class AnalysisView(Reply):
-    state: Literal["pending", "ready", "failed"]
+@dataclass(slots=True)
+class AnalysisView:
+    # A dataclass, since a long session has too many windows for pydantic's models.
+    state: AnalysisState
     detail: str | None
     model_version: int | None
     support_revision: int | None
     windows: list[WindowResult]
     bouts: list[BoutView]
-    unsure: list[BoutView] = Field(description="Sets that may be the exercise. They earn nothing until confirmed.")
-    unknown: list[Gap] = Field(description="Movement that is in no set. All other time is rest, or a gap.")
-    missing_s: float | None = Field(description="The seconds lost to stalls and gaps.")
+    unsure: Annotated[
+        list[BoutView], Field(description="Sets that may be the exercise. They earn nothing unconfirmed.")
+    ]
+    unknown: Annotated[list[Span], Field(description="Movement that is in no set. All other time is rest, or a gap.")]
+    missing_s: Annotated[float | None, Field(description="The seconds lost to stalls and gaps.")]
     warnings: list[WarningView]
 
 

@@ -1,9 +1,9 @@
-from typing import Any
-
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from kinetune_core.db.columns import Base, Created, Key, KeyType, PublicId, belongs_to
+from kinetune_core.db.columns import Base, Created, Key, PublicId, TypedJson, belongs_to
+from kinetune_core.recordings.schemas import Envelope
 from kinetune_core.recordings.table import Recording
+from kinetune_core.sessions.schemas import BoutView
 from kinetune_ml import Predictions
 from kinetune_ml.arrays import pack, unpack
 
@@ -12,8 +12,6 @@ class Analysis(Base):
     __tablename__ = "analyses"
 
     recording_key: Mapped[int] = belongs_to("recordings.key", primary_key=True)
-    #: The job that wrote it. A job never overwrites the work of a later one.
-    job_key: Mapped[int] = mapped_column(KeyType)
     model_version: Mapped[int]
     support_revision: Mapped[int]
     created_at: Mapped[Created]
@@ -21,13 +19,13 @@ class Analysis(Base):
     packed_windows: Mapped[bytes] = mapped_column(deferred=True)
     #: The recording's `first_s` when it was analysed. The times below count from there.
     first_s: Mapped[float]
-    bouts: Mapped[list[Any]]
-    unsure: Mapped[list[Any]] = mapped_column(server_default="[]")
-    unknown: Mapped[list[Any]]
+    bouts: Mapped[list[BoutView]] = mapped_column(TypedJson(list[BoutView]))
+    unsure: Mapped[list[BoutView]] = mapped_column(TypedJson(list[BoutView]), server_default="[]")
+    unknown: Mapped[list[tuple[float, float]]] = mapped_column(TypedJson(list[tuple[float, float]]))
     #: `None` if version 0.1.0 made the analysis.
     missing_s: Mapped[float | None]
     warnings: Mapped[list[str]]
-    outline: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    envelope: Mapped[Envelope | None] = mapped_column("outline", TypedJson(Envelope), deferred=True)
 
     def predictions(self) -> Predictions | None:
         if not self.packed_windows:
@@ -45,6 +43,8 @@ def pack_windows(predictions: Predictions) -> bytes:
 
 
 class Correction(Base):
+    """A clinician's word on a stretch of a session, which no analysis overwrites."""
+
     __tablename__ = "corrections"
 
     key: Mapped[Key]

@@ -23,7 +23,7 @@ def reviewed_sets(db: Session, session: Recording, activities: Collection[str]) 
     is_counter_example = Correction.activity.is_(None)
     max_age = case((is_counter_example, ReviewedSet.MAX_COUNTER_EXAMPLES), else_=ReviewedSet.MAX_PER_ACTIVITY)
     candidates = (
-        labels.standing()
+        labels.in_force()
         .where(Recording.person_key == session.person_key, Recording.key != session.key)
         .where(or_(is_counter_example, Correction.activity.in_(activities)))
         .where(Correction.repetitions.is_distinct_from(0))
@@ -31,7 +31,7 @@ def reviewed_sets(db: Session, session: Recording, activities: Collection[str]) 
         .subquery()
     )
     recent_keys = select(candidates.c.key).where(candidates.c.is_recent)
-    recent = labels.standing().where(Correction.key.in_(recent_keys)).order_by(Correction.key)
+    recent = labels.in_force().where(Correction.key.in_(recent_keys)).order_by(Correction.key)
     sets = []
     for correction in db.scalars(recent).all():
         if signal := labels.signal_of(db, correction, ReviewedSet.MAX_S):

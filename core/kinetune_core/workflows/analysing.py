@@ -1,83 +1,97 @@
-"""The job that analyses a session."""
+"""The job that finds the sets in a session."""
 
+from collections.abc import Collection
 from dataclasses import asdict
-from typing import Any
 
-from sqlalchemy import Insert
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 import kinetune_ml as ml
-from kinetune_core.db.columns import now
-from kinetune_core.db.statements import Upsert, upsert
 from kinetune_core.errors import NotFound
-from kinetune_core.jobs.schemas import Attempt, Commit, skipped
-from kinetune_core.models import building
-from kinetune_core.models.cache import ModelCache
+from kinetune_core.jobs import leases
+from kinetune_core.jobs.results import JobResult, Skipped
+from kinetune_core.jobs.schemas import Attempt
+from kinetune_core.models import personal_models, support_sets
 from kinetune_core.people import service as people
+from kinetune_core.people.table import Person
 from kinetune_core.recordings import excerpts, warnings
 from kinetune_core.recordings.table import Recording
-from kinetune_core.sessions import teaching, timeline
+from kinetune_core.sessions import teaching
+from kinetune_core.sessions.schemas import BoutView
 from kinetune_core.sessions.table import Analysis, pack_windows
+from kinetune_core.workflows import consequences
+from kinetune_core.workflows.backend import Backend
+from kinetune_core.workflows.unit_of_work import Commit, UnitOfWork
 from kinetune_ml.reading.conventions import require_gravity
 
 
-def analyse(models: ModelCache, attempt: Attempt) -> Commit:
-    """Uses the support set as it is now, even if the job that stores its model has yet to run.
-
-    A session from before the person's activities changed is analysed for those that they did then.
-    """
+def analyse(backend: Backend, attempt: Attempt) -> Commit:
+    """Analyse with the support set as it is now, even if the job that stores its model has yet to run."""
     ref = attempt.person
     assert ref
-    with models.database.read() as db:
-        person, recording = people.get(db, ref), _recording(db, attempt)
-        if not recording.is_long_enough:
-            return skipped("The session is shorter than one window.")
-        recipe = building.recipe(db, person, activities=people.activities_at(db, person, recording.started_at))
-        if recipe is None:
-            return skipped("The person is not enrolled yet.")
-        signal, first_s = recording.signal(), recording.chunks[0].first_us / 1e6
-    if recording.session:
+    with backend.database.read() as db:
+        person, session = people.get(db, ref), _session(db, attempt)
+        if not session.is_long_enough:
+            return lambda _: Skipped(skipped="The session is shorter than one window.")
+        retired = _retired_since(db, person, session)
+        inputs = personal_models.read_inputs(db, person, retired=retired)
+        if inputs is None:
+            return lambda _: Skipped(skipped="The person is not enrolled yet.")
+        signal = session.signal()
+        reviewed = teaching.reviewed_sets(db, session, [*(person.activities or person.cohort.activities), *retired])
+    if session.session:
         # Each of its chunks may have been too short to judge.
-        require_gravity(signal, person.cohort.layout.sensor)
-    personal = recipe.build(models)
-    unusable = recipe.findings(personal).unusable
-    with models.database.read() as db:
-        reviewed = teaching.reviewed_sets(db, recording, personal.activities)
-    session = ml.analyse(personal.taught(reviewed) if reviewed else personal, signal)
-    # The enrolment does not show what an unusable exercise looks like, so only a clinician can credit it.
-    credited = [bout for bout in session.bouts if bout.activity not in unusable]
-    unsure = session.unsure + [bout for bout in session.bouts if bout.activity in unusable]
-    predictions = session.windows if recording.windows else None
-    doubts = warnings.of_predictions(predictions) if predictions else []
-    row = recipe.names() | {
-        "job_key": attempt.job_key,
-        "packed_windows": pack_windows(predictions) if predictions else b"",
-        "first_s": first_s,
-        "bouts": [asdict(bout) for bout in credited],
-        "unsure": [asdict(bout) for bout in sorted(unsure, key=lambda bout: bout.start_s)],
-        "unknown": session.unknown,
-        "missing_s": round(session.missing_s, 2),
-        "warnings": [*doubts, "patchy"] if session.is_patchy else doubts,
-        "outline": excerpts.outline(signal, 0, recording.duration_s),
-        "created_at": now(),
-    }
+        require_gravity(signal, person.cohort.sensor)
+    personal = inputs.build(backend.caches.models)
+    analysis = _analysis(session, signal, personal.taught(reviewed), inputs.findings(personal).unusable)
+    analysis.model_version, analysis.support_revision = inputs.version, inputs.support_revision
 
-    def commit(db: Session) -> dict[str, Any]:
-        person, recording = people.get(db, ref, lock=True), _recording(db, attempt)
-        recording.require_signal()
-        db.execute(upsert(db, Analysis, _unless_newer), row | {"recording_key": recording.key})
-        timeline.summarise(db, person, recording)
-        return recipe.names()
+    def commit(work: UnitOfWork) -> JobResult:
+        person, session = people.lock(work.db, ref), _session(work.db, attempt)
+        if leases.is_superseded(work.db, attempt):
+            return Skipped(skipped="A later analysis is stored already.")
+        session.require_signal()
+        work.db.execute(delete(Analysis).filter_by(recording_key=session.key))
+        work.db.add(analysis)
+        work.db.flush()
+        consequences.sets_changed(work, person, session)
+        return inputs.used
 
     return commit
 
 
-def _unless_newer(new: Upsert) -> Insert:
-    is_older = Analysis.job_key <= new.excluded.job_key
-    return new.on_conflict_do_update(index_elements=[Analysis.recording_key], set_=dict(new.excluded), where=is_older)
-
-
-def _recording(db: Session, attempt: Attempt) -> Recording:
-    if (recording := db.get(Recording, attempt.recording_key)) is None:
+def _session(db: Session, attempt: Attempt) -> Recording:
+    if (session := db.get(Recording, attempt.recording_key)) is None:
         raise NotFound("not_found", "The recording was deleted.")
-    return recording
+    return session
+
+
+def _retired_since(db: Session, person: Person, session: Recording) -> set[str]:
+    """Return the enrolled exercises that have been taken off the person's list since the session was done.
+
+    The session is analysed for those as well as for the present ones. One with no date was done before it arrived.
+    """
+    if person.activities is None:
+        return set()
+    past = people.past_activities(db, person, session.started_at or session.received_at).difference(person.activities)
+    return past and past & support_sets.supported(db, person, past)
+
+
+def _analysis(session: Recording, signal: ml.Signal, personal: ml.PersonalModel, unusable: Collection[str]) -> Analysis:
+    found = ml.analyse(personal, signal)
+    # The enrolment does not show what an unusable exercise looks like, so only a clinician can credit it.
+    credited = [bout for bout in found.bouts if bout.activity not in unusable]
+    unsure = found.unsure + [bout for bout in found.bouts if bout.activity in unusable]
+    predictions = found.windows if session.windows else None
+    warning_codes = warnings.of_predictions(predictions) if predictions else []
+    return Analysis(
+        recording_key=session.key,
+        packed_windows=pack_windows(predictions) if predictions else b"",
+        first_s=session.first_s,
+        bouts=[BoutView(**asdict(bout)) for bout in credited],
+        unsure=[BoutView(**asdict(bout)) for bout in sorted(unsure, key=lambda bout: bout.start_s)],
+        unknown=found.unknown,
+        missing_s=found.missing_s,
+        warnings=[*warning_codes, "patchy"] if found.is_patchy else warning_codes,
+        envelope=excerpts.envelope(signal, 0, session.duration_s),
+    )

@@ -1,10 +1,13 @@
-"""All that is held about a person, as a zip."""
+"""All that is held about a person, as a zip that is written while it is sent."""
 
+import io
 import zipfile
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
-import msgspec
 import numpy as np
+from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -15,54 +18,152 @@ from kinetune_core.adherence.table import Prescription
 from kinetune_core.audit.schemas import AuditView
 from kinetune_core.audit.table import AuditEntry
 from kinetune_core.cohorts.schemas import CohortView
-from kinetune_core.people.schemas import PersonView
+from kinetune_core.db.database import Database
+from kinetune_core.errors import NotFound
+from kinetune_core.fields import Reply
+from kinetune_core.models.table import ModelVersion, TrainingSource
+from kinetune_core.people import service as people
+from kinetune_core.people.schemas import PersonRef, PersonView
 from kinetune_core.people.table import ActivityPeriod, Person
 from kinetune_core.recordings.schemas import RecordingView
 from kinetune_core.recordings.table import Recording
 from kinetune_core.sessions import analyses
-from kinetune_core.sessions.schemas import CorrectionView
+from kinetune_core.sessions.schemas import AnalysisView, CorrectionView
 from kinetune_core.sessions.table import Correction
-from kinetune_ml import MotionSensor
+from kinetune_ml import Kind, MotionSensor, Signal
+from kinetune_ml.signals.layout import Sensor
+
+#: So many values of a signal are turned into text at a time.
+_SLICE_VALUES = 300_000
+_CUT_SHORT = b"This person was erased while the export was being sent, so it is not complete.\n"
 
 
-def write(db: Session, person: Person, file: IO[bytes]) -> None:
+class _EarlierActivities(Reply):
+    activities: list[str]
+    ended_at: datetime
+
+
+class _PersonFile(Reply):
+    person: PersonView
+    cohort: CohortView
+    kinds_set_by_clinician: dict[str, Kind]
+    earlier_activities: list[_EarlierActivities]
+    prescriptions: list[PrescriptionView]
+    devices: list[TokenView]
+    audit: list[AuditView]
+
+
+class _RecordingFile(RecordingView):
+    trained_versions: list[int] = Field(description="The model versions that were trained on it.")
+
+
+class _SessionFile(_RecordingFile):
+    analysis: AnalysisView
+    corrections: list[CorrectionView]
+
+
+@dataclass(frozen=True)
+class Export:
     """`person.json`, and for each recording a JSON file of its results and a CSV file of its signal."""
 
-    def listed(view: Any, query: Any) -> list[Any]:
-        return [view.model_validate(row).model_dump(mode="json") for row in db.scalars(query)]
+    database: Database
+    ref: PersonRef
+    recording_keys: Sequence[int]
 
-    periods = select(ActivityPeriod.activities, ActivityPeriod.ended_at).filter_by(person_key=person.key)
-    accesses = select(AuditEntry).filter_by(cohort=person.cohort.id, person=person.id)
-    about = {
-        "person": PersonView.model_validate(person).model_dump(mode="json"),
-        "cohort": CohortView.model_validate(person.cohort).model_dump(mode="json"),
-        "kinds_set_by_clinician": person.kinds,
-        "earlier_activities": [row._asdict() for row in db.execute(periods)],
-        "prescriptions": listed(PrescriptionView, select(Prescription).filter_by(person_key=person.key)),
-        "devices": listed(TokenView, select(Token).filter_by(person_key=person.key)),
-        "audit": listed(AuditView, accesses.where(AuditEntry.at >= person.created_at).order_by(AuditEntry.key)),
-    }
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("person.json", msgspec.json.format(msgspec.json.encode(about)))
-        for recording in db.scalars(select(Recording).filter_by(person_key=person.key).order_by(Recording.key)).all():
-            own = RecordingView.model_validate(recording).model_dump(mode="json")
-            if recording.purpose == "session":
-                own["analysis"] = analyses.view(db, person, recording, with_windows=True)
-                own["corrections"] = listed(CorrectionView, select(Correction).filter_by(recording_key=recording.key))
-            archive.writestr(f"recordings/{recording.id}.json", msgspec.json.encode(own))
-            if not recording.signal_removed:
-                archive.writestr(f"recordings/{recording.id}.csv", _signal_as_csv(person, recording))
-                db.expire(recording)
+    @classmethod
+    def of(cls, database: Database, ref: PersonRef) -> "Export":
+        with database.read() as db:
+            person = people.get(db, ref)
+            keys = db.scalars(select(Recording.key).filter_by(person_key=person.key).order_by(Recording.key)).all()
+            return cls(database, person.ref, keys)
+
+    def pieces(self) -> Iterator[bytes]:
+        """Yield the zip's bytes. No connection is held between pieces, however slowly they are taken."""
+        output = _Outbox()
+        with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            try:
+                for name, parts in self._files():
+                    with archive.open(name, "w", force_zip64=name.endswith(".csv")) as file:
+                        for part in parts:
+                            file.write(part)
+                            yield output.take()
+            except NotFound:
+                archive.writestr("INCOMPLETE.txt", _CUT_SHORT)
+        yield output.take()
+
+    def _files(self) -> Iterator[tuple[str, Iterator[bytes] | list[bytes]]]:
+        """Read each recording in a snapshot of its own. One that has been deleted by then is left out."""
+        with self.database.read() as db:
+            about = _person_file(db, people.get(db, self.ref))
+        yield "person.json", [about.model_dump_json(indent=2).encode()]
+        for key in self.recording_keys:
+            with self.database.read() as db:
+                person = people.get(db, self.ref)
+                if (recording := db.get(Recording, key)) is None:
+                    continue
+                results = _recording_file(db, person, recording)
+                signal = None if recording.signal_removed else recording.signal()
+            yield f"recordings/{recording.id}.json", [results.model_dump_json().encode()]
+            if signal:
+                yield f"recordings/{recording.id}.csv", _as_csv(signal, person.cohort.sensor)
 
 
-def _signal_as_csv(person: Person, recording: Recording) -> str:
+class _Outbox(io.RawIOBase):
+    """A file that can only be appended to, and that hands over what has been written."""
+
+    def __init__(self) -> None:
+        self._waiting = io.BytesIO()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        return self._waiting.write(data)
+
+    def take(self) -> bytes:
+        waiting, self._waiting = self._waiting, io.BytesIO()
+        return waiting.getvalue()
+
+
+def _person_file(db: Session, person: Person) -> _PersonFile:
+    # An earlier person may have had the same id.
+    is_about_them = (AuditEntry.person == person.id) & (AuditEntry.at >= person.created_at)
+    audit = select(AuditEntry).filter_by(cohort=person.cohort.id).where(is_about_them).order_by(AuditEntry.key)
+    periods = db.scalars(select(ActivityPeriod).filter_by(person_key=person.key))
+    prescriptions = db.scalars(select(Prescription).filter_by(person_key=person.key))
+    return _PersonFile(
+        person=PersonView.model_validate(person),
+        cohort=CohortView.model_validate(person.cohort),
+        kinds_set_by_clinician=person.kinds,
+        earlier_activities=[_EarlierActivities.model_validate(each) for each in periods],
+        prescriptions=[PrescriptionView.model_validate(each) for each in prescriptions],
+        devices=[TokenView.model_validate(each) for each in db.scalars(select(Token).filter_by(person_key=person.key))],
+        audit=[AuditView.model_validate(each) for each in db.scalars(audit)],
+    )
+
+
+def _recording_file(db: Session, person: Person, recording: Recording) -> _RecordingFile:
+    trained = select(ModelVersion.version).join(TrainingSource).where(TrainingSource.recording_id == recording.id)
+    file = _RecordingFile(
+        **dict(RecordingView.model_validate(recording)), trained_versions=sorted({*db.scalars(trained)})
+    )
+    if recording.purpose != "session":
+        return file
+    corrections = db.scalars(select(Correction).filter_by(recording_key=recording.key).order_by(Correction.key))
+    return _SessionFile(
+        **dict(file),
+        corrections=[CorrectionView.model_validate(each) for each in corrections],
+        analysis=analyses.view(db, person, recording, with_windows=True),
+    )
+
+
+def _as_csv(signal: Signal, sensor: Sensor) -> Iterator[bytes]:
     # Imported here, since it is large and seldom needed.
     import polars as pl
 
-    signal, sensor = recording.signal(), person.cohort.layout.sensor
-    names = sensor.channels if isinstance(sensor, MotionSensor) else [f"pixel {n}" for n in range(sensor.width)]
-    times = pl.DataFrame({"time (s)": np.round(signal.times_s, 6)})
+    channels = sensor.channels if isinstance(sensor, MotionSensor) else [f"pixel {n}" for n in range(sensor.width)]
     # A spreadsheet would take a name that begins with a minus for a formula.
-    return times.hstack(
-        pl.DataFrame(signal.samples, [f"'{n}" if n[0] == "-" else n for n in names], orient="row")
-    ).write_csv()
+    names = [f"'{name}" if name.startswith("-") else name for name in channels]
+    step = max(1, _SLICE_VALUES // sensor.width)
+    for first in range(0, len(signal.samples), step):
+        rows = slice(first, first + step)
+        times = pl.DataFrame({"time (s)": np.round(signal.times_s[rows], 6)})
+        table = times.hstack(pl.DataFrame(signal.samples[rows], names, orient="row"))
+        yield table.write_csv(include_header=first == 0).encode()

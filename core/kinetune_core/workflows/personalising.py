@@ -1,82 +1,49 @@
-"""The personalising job."""
+"""The job that builds and stores a person's model."""
 
-from typing import Any
-
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
-from kinetune_core.jobs.schemas import Attempt, Commit, Outdated, skipped
-from kinetune_core.models import building
-from kinetune_core.models import versions as model_versions
-from kinetune_core.models.cache import ModelCache
-from kinetune_core.models.table import FORMAT, StoredPersonalModel
+from kinetune_core.jobs.arguments import Personalise
+from kinetune_core.jobs.results import JobResult, Skipped
+from kinetune_core.jobs.schemas import Attempt, Outdated
+from kinetune_core.models import personal_models, versions
+from kinetune_core.models.table import StoredPersonalModel
 from kinetune_core.people import service as people
-from kinetune_core.people.table import Person
-from kinetune_core.sessions import analyses
+from kinetune_core.workflows import consequences
+from kinetune_core.workflows.backend import Backend
+from kinetune_core.workflows.unit_of_work import Commit, UnitOfWork
 
-_MAX_PINNED = 3
 
-
-def personalise(models: ModelCache, attempt: Attempt) -> Commit:
+def personalise(backend: Backend, attempt: Attempt, arguments: Personalise) -> Commit:
     ref = attempt.person
     assert ref
-    with models.database.read() as db:
+    with backend.database.read() as db:
         person = people.get(db, ref)
-        recipe = building.recipe(db, person, attempt.arguments.get("version"))
-    if recipe is None:
-        return skipped("The support set is empty.")
+        inputs = personal_models.read_inputs(db, person, arguments.version)
+    if inputs is None:
+        return lambda _: Skipped(skipped="The support set is empty.")
     new = None
-    if recipe.support:
-        personal = recipe.build(models)
+    if inputs.support:
+        personal = inputs.build(backend.caches.models)
         new = StoredPersonalModel(
             person_key=person.key,
-            version_key=recipe.version_key,
-            version=recipe.version,
-            support_revision=recipe.support_revision,
+            version_key=inputs.version_key,
+            version=inputs.version,
+            support_revision=inputs.support_revision,
             was_live=False,
-            findings=recipe.findings(personal).model_dump(mode="json"),
+            findings=inputs.findings(personal),
             weights=personal.to_bytes(),
         )
 
-    def commit(db: Session) -> dict[str, Any]:
-        person = people.get(db, ref, lock=True)
-        if recipe.support_revision != person.support_revision:
-            return {"skipped": "The support set has changed since."}
-        model_versions.usable(db, person.cohort, recipe.version)
-        if (own := _make_room(db, person, recipe) or new) is None:
+    def commit(work: UnitOfWork) -> JobResult:
+        person = people.lock(work.db, ref)
+        if inputs.support_revision != person.support_revision:
+            return Skipped(skipped="The support set has changed since.")
+        versions.usable(work.db, person.cohort, inputs.version)
+        if (stored := personal_models.make_room(work.db, person, inputs) or new) is None:
+            # It was stored when this job looked, and has been deleted since.
             raise Outdated
-        db.add(own)
-        if recipe.version == person.cohort.live_version:
-            own.was_live = True
-            analyses.request_outstanding(db, person)
-        return recipe.names()
+        work.db.add(stored)
+        if inputs.version == person.cohort.live_version:
+            stored.was_live = True
+            consequences.live_model_stored(work, person)
+        return inputs.used
 
     return commit
-
-
-def _make_room(db: Session, person: Person, built: building.Recipe) -> StoredPersonalModel | None:
-    """Keep one model each for `live` and its predecessor, and the last few that were asked for by number.
-
-    Returns the one that is the same as `built`, if that is stored already.
-    """
-    cohort = person.cohort
-    is_live = built.version == cohort.live_version
-    query = select(StoredPersonalModel).filter_by(person_key=person.key).order_by(StoredPersonalModel.key.desc())
-    kept, pinned = None, 0
-    for model in db.scalars(query).all():
-        up_to_date = model.support_revision == built.support_revision
-        if model.version == built.version and up_to_date:
-            if model.format == FORMAT:
-                kept = model
-            else:
-                db.delete(model)
-                # Its successor has the same unique key, and would otherwise be inserted first.
-                db.flush()
-        elif is_live:
-            if model.version != cohort.previous_version or not up_to_date:
-                db.delete(model)
-        elif not model.was_live and model.version != cohort.live_version:
-            pinned += 1
-            if not up_to_date or pinned >= _MAX_PINNED:
-                db.delete(model)
-    return kept

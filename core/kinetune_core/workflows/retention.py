@@ -2,33 +2,47 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import func, select, update
 
+from kinetune_core.cohorts import service as cohorts
 from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.batches import delete_in_batches
 from kinetune_core.db.columns import now
-from kinetune_core.db.database import Database
-from kinetune_core.db.engines import scrub
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.table import Chunk, Recording
 from kinetune_core.sessions.table import Analysis
+from kinetune_core.workflows import consequences
+from kinetune_core.workflows.backend import Backend
+from kinetune_core.workflows.unit_of_work import UnitOfWork
+
+#: So many sessions are marked in one transaction, which holds their cohort's exclusive lock.
+_SESSIONS_TOGETHER = 200
 
 
-def remove_old_signals(database: Database) -> None:
-    """A person at a time, under their lock, so that no request waits long."""
+def remove_old_signals(backend: Backend) -> None:
+    """Mark the sessions that are too old, and then delete the samples of all that are marked."""
+    database = backend.database
     with database.read() as db:
-        cohorts = db.execute(select(Cohort.key, Cohort.keep_signal_days).where(Cohort.keep_signal_days > 0)).all()
-    for cohort_key, days in cohorts:
-        is_old = Recording.received_at < now() - timedelta(days=days or 0)
-        old = select(Recording.key).where(is_old, Recording.purpose == "session", ~Recording.signal_removed)
+        limited = db.scalars(select(Cohort).where(Cohort.keep_signal_days.is_not(None))).all()
+    for cohort in limited:
+        old = (
+            select(Recording.key)
+            .join(Person)
+            .where(Person.is_member_of(cohort.key), Recording.purpose == "session", ~Recording.signal_removed)
+            .where(Recording.received_at < now() - timedelta(days=cohort.keep_signal_days or 0))
+        )
         with database.read() as db:
-            owners = old.with_only_columns(Recording.person_key).join(Person).where(Person.cohort_key == cohort_key)
-            person_keys = db.scalars(owners.distinct()).all()
-        for person_key in person_keys:
-            own = old.where(Recording.person_key == person_key)
-            with database.write() as db:
-                db.execute(select(Person.key).filter_by(key=person_key).with_for_update(key_share=True))
-                db.execute(delete(Chunk).where(Chunk.recording_key.in_(own)))
-                db.execute(update(Analysis).where(Analysis.recording_key.in_(own)).values(outline=None))
-                db.execute(update(Recording).where(Recording.key.in_(own)).values(signal_removed=True))
-        if person_keys:
-            scrub(database.engine)
+            keys = list(db.scalars(old))
+        for first in range(0, len(keys), _SESSIONS_TOGETHER):
+            with backend.unit_of_work() as work:
+                _mark_removed(work, cohort.id, keys[first : first + _SESSIONS_TOGETHER])
+    is_marked = Chunk.recording_key.in_(select(Recording.key).where(Recording.signal_removed))
+    delete_in_batches(database, Chunk, is_marked, func.length(Chunk.packed_samples))
+    database.scrub()
+
+
+def _mark_removed(work: UnitOfWork, cohort_id: str, keys: list[int]) -> None:
+    cohort = cohorts.get(work.db, cohort_id, "exclusive")
+    work.db.execute(update(Analysis).where(Analysis.recording_key.in_(keys)).values(envelope=None))
+    marking = update(Recording).where(Recording.key.in_(keys)).values(signal_removed=True)
+    consequences.signals_removed(work, cohort, work.db.scalars(marking.returning(Recording.id)).all())

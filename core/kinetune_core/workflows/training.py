@@ -1,95 +1,113 @@
 """The training job: train, score on unseen people, store the version, and decide whether it goes live."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
-from typing import Any
-
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from typing import Any, Literal
 
 import kinetune_ml as ml
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.cohorts.table import Cohort
 from kinetune_core.errors import Conflict
-from kinetune_core.jobs.schemas import Attempt, Commit
-from kinetune_core.models import promotion
-from kinetune_core.models import versions as service
-from kinetune_core.models.cache import ModelCache
-from kinetune_core.models.table import ModelVersion, TrainedOn
-from kinetune_core.models.version_schemas import TrainingRequest
+from kinetune_core.jobs.arguments import Train
+from kinetune_core.jobs.results import Promotion, Trained, VersionScores
+from kinetune_core.jobs.schemas import Attempt
+from kinetune_core.models import promotion, versions
+from kinetune_core.models.table import ModelVersion
+from kinetune_core.workflows import consequences
+from kinetune_core.workflows.backend import Backend
 from kinetune_core.workflows.training_data import TrainingData
-from kinetune_ml.methods.contract import Epoch
+from kinetune_core.workflows.unit_of_work import Commit, UnitOfWork
+from kinetune_ml.methods import method_named
+from kinetune_ml.methods.contract import Epoch, Observer
 from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
 from kinetune_ml.methods.validation.scores import Scores
 
 #: A cohort can spare its reserved people only if this many are left to train on.
-LEAST_TRAINING_PEOPLE = 12
-SMALL_COHORT_FOLDS = 3
+_LEAST_TRAINING_PEOPLE = 12
+#: A smaller cohort is trained on everyone, and scored by cross-validation.
+_SMALL_COHORT_FOLDS = 3
+#: Calibrating makes the version's own training this many times as long as a fold's.
+_CALIBRATED_COST = 3
+#: The job's progress once all is trained. Comparing with `live` is the rest.
+_PROGRESS_TRAINED = 0.98
 
 
-def train(models: ModelCache, attempt: Attempt) -> Commit:
-    arguments = dict(attempt.arguments)
-    alias_revision, replaces = arguments.pop("alias_revision"), arguments.pop("replaces", None)
-    stand_in = arguments.pop("stand_in", None)
-    request = TrainingRequest.model_validate(arguments)
-    with models.database.read() as db:
+def train(backend: Backend, attempt: Attempt, arguments: Train) -> Commit:
+    with backend.database.read() as db:
         cohort = cohorts.get(db, attempt.cohort_id)
-    data = TrainingData(models.database, cohort)
-    if replaces and not len(data.population):
-        raise Conflict("too_little_data", f"Version {replaces} was withdrawn, and no one is left to train another on.")
+    data = TrainingData(backend.database, cohort, holds_signals=method_named(arguments.method).holds_signals)
+    if arguments.replaces and not len(data.population):
+        detail = f"Version {arguments.replaces} was withdrawn, and no one is left to train another on."
+        raise Conflict("too_little_data", detail)
 
-    reserved = data.reserved()
-    can_spare = (
-        len(reserved) >= promotion.LEAST_PEOPLE and len(data.population) - len(reserved) >= LEAST_TRAINING_PEOPLE
-    )
-    split = Fold.testing(reserved if can_spare else (), data.population)
-    folds = []
-    if not can_spare and len(data.population) > 1:
-        folds = make_folds(data.population, min(SMALL_COHORT_FOLDS, len(data.population)))
+    split = _split(data)
+    model, scores = _train_and_score(split, arguments, attempt.report)
+    verdict = promotion.judge(backend.database, backend.caches.models, cohort, arguments.promote, model, split)
+    if arguments.replaces:
+        verdict.reason = f"It replaces version {arguments.replaces}, which was withdrawn."
+    version = ModelVersion.holding(model, cohort_key=cohort.key, people=len(split.train), scores=scores)
 
-    # The model itself is trained three times, to calibrate it, and each fold's once.
-    parts = 3 + len(folds)
-
-    def fit(population: ml.Population, stage: int) -> ml.Model[Any]:
-        def observe(epoch: Epoch) -> None:
-            done = 2 + stage + epoch.done if stage else 3 * epoch.done
-            attempt.report(0.98 * done / parts)
-
-        return ml.train(
-            population, request.method, seed=request.seed, calibrate=not stage, observer=observe, **request.options
-        )
-
-    model = fit(split.train, 0)
-    held_out = score_model(model, split)
-    crossed = Scores()
-    for stage, fold in enumerate(folds, start=1):
-        # What is left of a tiny cohort may be too little to train on. Its model then has fewer scores.
-        with suppress(ml.InputError):
-            crossed.update(score_model(fit(fold.train, stage), fold))
-    scores, basis = (held_out, "reserved") if can_spare else (crossed, "cross-validated")
-    summary = {"protocol": "enrolment", "basis": basis, **scores.summary()} if scores.per_person else None
-    verdict = promotion.judge(models, cohort, request.promote, model, split)
-    if replaces:
-        verdict = replace(verdict, reason=f"It replaces version {replaces}, which was withdrawn.")
-    version = ModelVersion.holding(model, cohort_key=cohort.key, people=len(split.train), scores=summary)
-
-    def commit(db: Session) -> dict[str, Any]:
-        locked = cohorts.get(db, cohort.id, "exclusive")
-        data.require_unchanged(db)
-        newest = db.scalar(select(func.max(ModelVersion.version)).filter_by(cohort_key=locked.key))
-        version.version = (newest or 0) + 1
-        db.add(version)
-        db.flush()
-        db.add_all(TrainedOn(version_key=version.key, person_key=int(person)) for person in split.train.people)
-        final = verdict
-        expected = cohort.live_version if request.promote == "if_better" else stand_in
-        overtaken = expected not in (None, locked.live_version)
-        if verdict.promoted and (overtaken or locked.alias_revision != alias_revision):
-            final = replace(
-                verdict, promoted=False, reason="Live was changed while this version trained, so it was left alone."
-            )
-        version.promotion = asdict(final)
-        if final.promoted:
-            service.make_live(db, locked, version.version)
-        return {"version": version.version, "method": model.name, "scores": summary, **vars(final)}
+    def commit(work: UnitOfWork) -> Trained:
+        locked = cohorts.get(work.db, cohort.id, "exclusive")
+        data.require_unchanged(work.db)
+        version.version = versions.newest_number(work.db, locked) + 1
+        version.promotion = final = _unless_live_has_moved(verdict, arguments, before=cohort, now=locked)
+        work.db.add(version)
+        work.db.flush()
+        data.record_use(work.db, version, split.train.people)
+        if final.promoted and versions.move_live(work.db, locked, version.version):
+            consequences.live_moved(work, locked)
+        return Trained(version=version.version, method=model.name, scores=scores, **dict(final))
 
     return commit
+
+
+def _split(data: TrainingData) -> Fold:
+    """Hold out the reserved people, or no one if the cohort cannot spare them."""
+    reserved = data.reserved()
+    others = len(data.population) - len(reserved)
+    can_spare = len(reserved) >= promotion.LEAST_PEOPLE and others >= _LEAST_TRAINING_PEOPLE
+    return Fold.testing(reserved if can_spare else (), data.population)
+
+
+def _train_and_score(
+    split: Fold, arguments: Train, report: Callable[[float], None]
+) -> tuple[ml.Model[Any], VersionScores | None]:
+    folds = []
+    if not len(split.test) and len(split.train) > 1:
+        folds = make_folds(split.train, min(_SMALL_COHORT_FOLDS, len(split.train)))
+    total_cost = _CALIBRATED_COST + len(folds)
+
+    def observer(cost_before: int, own_cost: int) -> Observer:
+        def observe(epoch: Epoch) -> None:
+            report(_PROGRESS_TRAINED * (cost_before + own_cost * epoch.done) / total_cost)
+
+        return observe
+
+    def fit(population: ml.Population, observe: Observer, calibrate: bool) -> ml.Model[Any]:
+        method, seed = arguments.method, arguments.seed
+        return ml.train(population, method, seed=seed, calibrate=calibrate, observer=observe, **arguments.options)
+
+    model = fit(split.train, observer(0, _CALIBRATED_COST), calibrate=True)
+    if len(split.test):
+        return model, _summary(score_model(model, split), "reserved")
+    scores = Scores()
+    for number, fold in enumerate(folds):
+        # What is left of a tiny cohort may be too little to train on. Its model then has fewer scores.
+        with suppress(ml.InputError):
+            scores.update(score_model(fit(fold.train, observer(_CALIBRATED_COST + number, 1), calibrate=False), fold))
+    return model, _summary(scores, "cross-validated")
+
+
+def _summary(scores: Scores, basis: Literal["reserved", "cross-validated"]) -> VersionScores | None:
+    return VersionScores(protocol="enrolment", basis=basis, **scores.summary()) if scores.per_person else None
+
+
+def _unless_live_has_moved(verdict: Promotion, arguments: Train, before: Cohort, now: Cohort) -> Promotion:
+    """A training never undoes ops' own choice, nor displaces a version that it was not meant to replace."""
+    meant_to_replace = before.live_version if arguments.promote == "if_better" else arguments.stand_in
+    has_moved = now.alias_revision != arguments.alias_revision or meant_to_replace not in (None, now.live_version)
+    if verdict.promoted and has_moved:
+        reason = "Live was changed while this version trained, so it was left alone."
+        return Promotion(promoted=False, reason=reason, evidence=verdict.evidence)
+    return verdict

@@ -4,7 +4,6 @@ from sqlalchemy import func, insert, select
 
 from kinetune_core.db import schema_version
 from kinetune_core.db.database import Database
-from kinetune_core.db.engines import scrub
 from kinetune_core.errors import Conflict
 from kinetune_core.tables import Base
 
@@ -27,5 +26,5 @@ def copy_database(source: Database, target: Database) -> int:
                 copied += len(batch)
             if "key" in table.c and not target.is_embedded:
                 db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "key"), func.max(table.c.key))))
-    scrub(target.engine)
+    target.scrub()
     return copied

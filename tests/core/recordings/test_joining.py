@@ -7,16 +7,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kinetune_core.access.caller import OPERATOR
-from kinetune_core.cohorts import service as cohorts
-from kinetune_core.cohorts.schemas import CohortCreate
 from kinetune_core.people import service as people
-from kinetune_core.people.schemas import PersonCreate, PersonRef
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import uploads
 from kinetune_core.recordings.schemas import Upload
 from kinetune_ml import Signal, cut_windows
 from kinetune_ml.reading import Hints, Reading
-from tests.support.clinic import SENSOR
 from tests.support.people import movement
 
 START = datetime(2026, 5, 1, 9, tzinfo=UTC)
@@ -37,15 +33,13 @@ serial = count()
 
 
 @pytest.fixture
-def store(database):
-    with database.write() as db:
-        cohort = cohorts.create(db, CohortCreate(id="c", activities=["row"], sensor=SENSOR))
-        people.create(db, cohort, PersonCreate(id="p"))
+def store(cohort):
+    ref, layout = cohort.admit("ann"), cohort.row().layout
 
     def store(clock, pieces, late_s=lambda _: 0):
         session, times = f"s{next(serial)}", EVEN if clock == "a rate and a date" else JITTERY
-        with database.write() as db:
-            person = people.get(db, PersonRef("c", "p"), lock=True)
+        with cohort.database.write() as db:
+            person = people.lock(db, ref)
             for rows in pieces:
                 timestamps, started_at = CLOCKS[clock](times[rows])
                 started_at = started_at and started_at + timedelta(seconds=late_s(rows))
@@ -54,10 +48,10 @@ def store(database):
                     Hints(started_at=started_at),
                 )
                 dates = (START + timedelta(seconds=times[rows][0]),) if clock == "since 1970" else ()
-                reading = Reading(signal, cohort.layout.sensor, hints, dates=dates)
-                view = uploads.store(db, OPERATOR, person, Upload(reading, "session", session=session))
+                reading = Reading(signal, layout.sensor, hints, dates=dates)
+                view = uploads.store_all(db, [(person, Upload(reading, "session", session=session))])[0].view()
             signal = recordings.get(db, OPERATOR, person, view.id).signal()
-        assert view.windows == len(cut_windows(signal, cohort.layout))
+        assert view.windows == len(cut_windows(signal, layout))
         return signal, view.model_dump(include={"started_at", "date_status", "windows", "gaps"})
 
     return store

@@ -1,0 +1,90 @@
+"""Counting time once, when a session was uploaded twice or two devices recorded it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from kinetune_core.sessions.timeline import Interval, without
+
+#: Two devices' clocks, and their views of where a set begins, may differ by this much. So what sticks out beyond a set
+#: that is already counted is a further part of the exercise only if it is longer.
+_LEAST_FURTHER_S = 6
+
+
+@dataclass(frozen=True)
+class TimedSet:
+    """A set whose times are seconds since 1970."""
+
+    recording: str
+    activity: str
+    start_s: float
+    end_s: float
+    repetitions: int | None
+    is_corrected: bool = False
+    is_unsure: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.end_s - self.start_s
+
+    def part(self, start_s: float, end_s: float) -> "TimedSet":
+        """Return part of the set, with its share of the repetitions."""
+        repetitions = self.repetitions and round(self.repetitions * (end_s - start_s) / self.seconds)
+        return replace(self, start_s=start_s, end_s=end_s, repetitions=repetitions)
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Time from `start_s` on that is in a set of both recordings, and counts only in the first."""
+
+    counted_in: str
+    left_out_of: str
+    start_s: float
+    seconds: float
+
+
+def counted_once(sets: Iterable[TimedSet]) -> tuple[list[TimedSet], list[Repeat]]:
+    """Return sets that do not overlap, in order, and the time that was left out to make them so."""
+    counted: list[TimedSet] = []
+    repeats: list[Repeat] = []
+    for group in _overlapping_groups(sets):
+        kept: list[TimedSet] = []
+        for each in sorted(group, key=_precedence):
+            rivals = [other for other in kept if other.recording != each.recording and _shared_s(each, other) > 0]
+            repeats += [_repeat(other, each) for other in rivals]
+            kept += _remainders(each, rivals) if rivals else [each]
+        counted += sorted(kept, key=lambda each: each.start_s)
+    return counted, repeats
+
+
+def _precedence(each: TimedSet) -> tuple[bool, bool, float]:
+    """A clinician's word goes first, then credited sets, and of those the longest."""
+    return not each.is_corrected, each.is_unsure, -each.seconds
+
+
+def _overlapping_groups(sets: Iterable[TimedSet]) -> Iterator[list[TimedSet]]:
+    group: list[TimedSet] = []
+    group_end_s = -float("inf")
+    for each in sorted(sets, key=lambda each: each.start_s):
+        if group and each.start_s >= group_end_s:
+            yield group
+            group = []
+        group.append(each)
+        group_end_s = max(group_end_s, each.end_s)
+    yield group
+
+
+def _shared_s(first: TimedSet, second: TimedSet) -> float:
+    return min(first.end_s, second.end_s) - max(first.start_s, second.start_s)
+
+
+def _repeat(counted: TimedSet, left_out: TimedSet) -> Repeat:
+    start_s = max(counted.start_s, left_out.start_s)
+    return Repeat(counted.recording, left_out.recording, start_s, _shared_s(counted, left_out))
+
+
+def _remainders(own: TimedSet, rivals: list[TimedSet]) -> list[TimedSet]:
+    spans: list[Interval] = [(own.start_s, own.end_s)]
+    for rival in rivals:
+        spans = [part for span in spans for part in without(span, (rival.start_s, rival.end_s), _LEAST_FURTHER_S)]
+    parts = (own.part(*span) for span in spans)
+    return [part for part in parts if part.repetitions or not own.repetitions]

@@ -1,0 +1,147 @@
+"""A cohort's people, with those first who need the clinician's attention."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kinetune_core.adherence import day_logs, dose
+from kinetune_core.adherence.schemas import (
+    Concern,
+    Frequency,
+    MovedDay,
+    RecentWeeks,
+    Standing,
+    Standings,
+    StandingsRequest,
+)
+from kinetune_core.adherence.table import StoredStanding
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.table import Job
+from kinetune_core.people.table import Person
+from kinetune_core.recordings.table import Recording
+
+#: A person is behind if they did under this share of the last seven days' dose.
+_LEAST_SHARE_DONE = 0.6
+#: Recognition has fallen if its share dropped by this much.
+_RECOGNITION_FALL = 0.2
+#: With less movement than this, the share that was recognised means nothing.
+_LEAST_MOVED_S = 30
+_NO_WEEKS = RecentWeeks()
+
+# Uploads are too frequent to refresh a standing each, so the list asks the index of recordings.
+_LAST_SESSION_AT = (
+    select(Recording.started_at)
+    .where(Recording.person_key == Person.key, Recording.purpose == "session", Recording.started_at.is_not(None))
+    .where(day_logs.SIGNAL_S >= day_logs.LEAST_SIGNAL_S)
+    .order_by(Recording.started_at.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+
+
+def page(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
+    query = (
+        select(Person.key, Person.id, Person.share_for_training, Person.time_zone, _LAST_SESSION_AT)
+        .add_columns(StoredStanding.is_enrolled, StoredStanding.recent)
+        .outerjoin(StoredStanding)
+        .where(Person.is_member_of(cohort.key))
+    )
+    if search := request.search.strip().replace("\0", ""):
+        query = query.where(Person.id.icontains(search, autoescape=True))
+    at, failures, standings = now(), _recent_failures(db, cohort), []
+    for key, person_id, shares, time_zone, last_session_at, is_enrolled, recent in db.execute(query):
+        zone = ZoneInfo(time_zone)
+        standing = judge(
+            recent or _NO_WEEKS,
+            today=at.astimezone(zone).toordinal(),
+            last_session_day=last_session_at.astimezone(zone).toordinal() if last_session_at else 0,
+            failed_days={each.astimezone(zone).toordinal() for each in failures.get(key, ())},
+            person=person_id,
+            is_enrolled=bool(is_enrolled),
+            shares=shares,
+        )
+        standings.append(standing)
+    standings.sort(key=_urgency)
+    total, end = len(standings), request.cursor + request.limit
+    return Standings(items=standings[request.cursor : end], total=total, next=str(end) if end < total else None)
+
+
+def judge(
+    recent: RecentWeeks,
+    *,
+    today: int,
+    last_session_day: int,
+    failed_days: Collection[int],
+    person: str,
+    is_enrolled: bool,
+    shares: bool,
+) -> Standing:
+    """Find a person's concerns. Days are ordinals, and `failed_days` have a session that could not be analysed."""
+    week_ago = today - 7
+    # A set may be later than the start of its session, or be in a session that is very short.
+    last_day = max([last_session_day, *(each.day for each in recent.moved if each.recognised_s)])
+    is_silent = last_day < week_ago and _is_prescribed_throughout(recent.asked, range(week_ago, today + 1))
+
+    share_done = dose.share_done(dose.of_week(week_ago, recent.asked, recent.done))
+    # A failure is the service's, so it never makes a patient look behind.
+    best_share = _share_if_done_on(failed_days, recent, week_ago) if failed_days else share_done
+    recognised = _share_recognised(each for each in recent.moved if each.day >= week_ago)
+    before = _share_recognised(each for each in recent.moved if today - 28 <= each.day < week_ago)
+    concerns: dict[Concern, bool] = {
+        "silent": is_silent,
+        "behind": best_share is not None and best_share < _LEAST_SHARE_DONE and not is_silent,
+        "recognised_less": recognised is not None and before is not None and recognised < before - _RECOGNITION_FALL,
+        "analysis_failed": any(day >= week_ago for day in failed_days),
+    }
+    return Standing(
+        person=person,
+        enrolled=is_enrolled,
+        share_for_training=shares,
+        share_done=share_done,
+        last_session_on=date.fromordinal(last_day) if last_day else None,
+        recognised=recognised,
+        recognised_before=before,
+        concerns=[name for name, applies in concerns.items() if applies],
+    )
+
+
+def _recent_failures(db: Session, cohort: Cohort) -> dict[int, list[datetime]]:
+    """Return the starts of the last week's sessions whose latest analysis failed, by their person's key."""
+    ever_failed = select(Job.recording_key).filter_by(cohort_key=cohort.key, kind="analyse", state="failed")
+    query = select(Recording.person_key, Recording.started_at).where(
+        Recording.key.in_(ever_failed),
+        Recording.started_at > now() - timedelta(days=9),
+        jobs.latest_analysis_state() == "failed",
+    )
+    failures = defaultdict(list)
+    for person_key, started_at in db.execute(query):
+        assert started_at
+        failures[person_key].append(started_at)
+    return failures
+
+
+def _is_prescribed_throughout(frequencies: Collection[Frequency], days: range) -> bool:
+    return all(any(each.first_day <= day <= each.last_day for each in frequencies) for day in days)
+
+
+def _share_if_done_on(days: Collection[int], recent: RecentWeeks, first_day: int) -> float | None:
+    done = {each.activity: {*recent.done.get(each.activity, ()), *days} for each in recent.asked}
+    return dose.share_done(dose.of_week(first_day, recent.asked, done))
+
+
+def _share_recognised(days: Iterable[MovedDay]) -> float | None:
+    recognised_s = total_s = 0
+    for day in days:
+        recognised_s += day.recognised_s
+        total_s += day.recognised_s + day.unknown_s
+    return round(recognised_s / total_s, 3) if total_s >= _LEAST_MOVED_S else None
+
+
+def _urgency(each: Standing) -> tuple[int, bool, bool, float, str]:
+    return -len(each.concerns), not each.enrolled, each.share_done is None, each.share_done or 0, each.person

@@ -1,0 +1,27 @@
+"""The summary of its timeline that each session keeps, so that adherence reads nothing else."""
+
+from sqlalchemy.orm import Session
+
+from kinetune_core.recordings.schemas import SetDone, Summary
+from kinetune_core.recordings.table import Recording
+from kinetune_core.sessions import timeline
+from kinetune_core.sessions.schemas import BoutView
+
+
+def refresh(db: Session, session: Recording) -> None:
+    found = timeline.of(db, session)
+    session.summary = Summary(
+        sets=[_in_brief(bout) for bout in found.bouts],
+        unsure=[_in_brief(bout) for bout in found.unsure],
+        unknown_s=round(sum(end_s - start_s for start_s, end_s in found.unknown), 1),
+    )
+
+
+def _in_brief(bout: BoutView) -> SetDone:
+    return SetDone(
+        activity=bout.activity,
+        start_s=bout.start_s,
+        seconds=round(bout.end_s - bout.start_s, 2),
+        repetitions=bout.repetitions,
+        corrected=bout.correction is not None,
+    )

@@ -1,0 +1,223 @@
+"""What follows from each change. A workflow makes the change, and then says here that it happened.
+
+Only this module refreshes summaries and standings, asks for analyses and personal models, withdraws versions, and
+invalidates caches. All of that happens in the change's own transaction, under the locks that the workflow holds.
+"""
+
+from collections.abc import Collection, Hashable, Sequence
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import select
+
+from kinetune_core.adherence import standing
+from kinetune_core.audit import removals
+from kinetune_core.cohorts.table import Cohort
+from kinetune_core.db.columns import now
+from kinetune_core.jobs import service as jobs
+from kinetune_core.jobs.arguments import Analyse, Personalise, Train
+from kinetune_core.jobs.schemas import Subject
+from kinetune_core.models import personal_models, support_sets, versions
+from kinetune_core.models.table import ModelVersion, TrainingSource
+from kinetune_core.people.table import Person
+from kinetune_core.recordings.table import Recording
+from kinetune_core.recordings.uploads import Stored
+from kinetune_core.sessions import summaries
+from kinetune_core.sessions.table import Analysis, Correction
+from kinetune_core.ttl_cache import TTL_S
+from kinetune_core.workflows import cache_scopes
+from kinetune_core.workflows.unit_of_work import UnitOfWork
+
+#: A session that is still arriving is analysed again after this share of its length. So a long one, sent a window at
+#: a time, takes a fixed share of a worker.
+_DELAY_SHARE = 1 / 500
+#: A shorter delay is not worth waiting for a sweep.
+_LEAST_DELAY_S = 0.5
+#: An enrolment arrives a recording at a time, and nothing marks its end. So new support applies to the analyses of the
+#: last hour, and to the sessions that were done in the last day.
+_RECENT_ANALYSIS = timedelta(hours=1)
+_RECENT_SESSION = timedelta(days=1)
+
+
+# Recordings
+
+
+def uploads_stored(work: UnitOfWork, uploads: Sequence[Stored]) -> None:
+    delays_s: dict[Subject, float] = {}
+    for stored in (each for each in uploads if each.has_new_samples):
+        person, recording = stored.person, stored.recording
+        if recording.purpose == "support":
+            support_changed(work, person)
+        if stored.has_moved_start and recording.summary:
+            sets_changed(work, person, recording)
+        if _can_be_analysed(recording):
+            delay_s = 0 if stored.is_first else recording.duration_s * _DELAY_SHARE
+            delays_s[_subject(person, recording.key)] = delay_s if delay_s > _LEAST_DELAY_S else 0
+    jobs.request_all(work.db, Analyse(), delays_s)
+
+
+def recording_relabelled(work: UnitOfWork, person: Person, recording: Recording) -> None:
+    if recording.purpose == "support":
+        support_changed(work, person)
+
+
+def recording_dated(work: UnitOfWork, person: Person, recording: Recording) -> None:
+    """A session's date decides its day, and which exercises it is analysed for."""
+    if _can_be_analysed(recording):
+        jobs.request(work.db, Analyse(), _subject(person, recording.key))
+    standing.refresh(work.db, person)
+
+
+def recording_deleted(work: UnitOfWork, person: Person, recording: Recording) -> None:
+    """The caller holds the cohort's exclusive lock."""
+    removals.record(work.db, "deleted", [recording.id])
+    signals_removed(work, person.cohort, [recording.id])
+    if recording.purpose == "support":
+        support_changed(work, person)
+    else:
+        standing.refresh(work.db, person)
+
+
+def signals_removed(work: UnitOfWork, cohort: Cohort, recording_ids: Collection[str]) -> None:
+    """The caller holds the cohort's exclusive lock."""
+    _withdraw(work, cohort, versions.trained_on_sources(work.db, TrainingSource.recording_id.in_(recording_ids)))
+
+
+# Sessions
+
+
+def sets_changed(work: UnitOfWork, person: Person, session: Recording) -> None:
+    """A session was analysed or corrected."""
+    summaries.refresh(work.db, session)
+    if session.started_at:
+        standing.refresh(work.db, person)
+
+
+def correction_undone(work: UnitOfWork, person: Person, session: Recording, correction: Correction) -> None:
+    """The caller holds the cohort's exclusive lock."""
+    if correction.activity and person.share_for_training:
+        removals.record(work.db, "undone", [correction.id])
+        is_source = (TrainingSource.recording_id == session.id) & (TrainingSource.source_id == correction.id)
+        _withdraw(work, person.cohort, versions.trained_on_sources(work.db, is_source))
+    sets_changed(work, person, session)
+
+
+def analysis_requested(work: UnitOfWork, person: Person, session: Recording) -> str:
+    """Return the id of the job."""
+    return jobs.request(work.db, Analyse(), _subject(person, session.key))
+
+
+# People
+
+
+def support_changed(work: UnitOfWork, person: Person) -> None:
+    """A person's support recordings, activities or kinds changed. Rebuild their models, for `live` and a rollback."""
+    person.support_revision += 1
+    if support_sets.exists(work.db, person):
+        jobs.request(work.db, Personalise(), _subject(person))
+        if (previous := person.cohort.previous_version) is not None:
+            jobs.request_backlog(work.db, Personalise(version=previous), [_subject(person)])
+    else:
+        personal_models.delete_all(work.db, person)
+        # No model will follow, but an earlier session may be of an exercise that they have since given up.
+        _analyse_outstanding(work, person)
+    standing.refresh(work.db, person)
+    _invalidate(work, cache_scopes.of_person(person.ref))
+
+
+def live_model_stored(work: UnitOfWork, person: Person) -> None:
+    _analyse_outstanding(work, person)
+    standing.refresh(work.db, person)
+
+
+def model_missed(work: UnitOfWork, person: Person, arguments: Personalise) -> None:
+    """A prediction asked for a personal model that is neither stored nor being built."""
+    jobs.request(work.db, arguments, _subject(person))
+
+
+def schedule_changed(work: UnitOfWork, person: Person) -> None:
+    """A person's prescriptions or time zone changed."""
+    standing.refresh(work.db, person)
+
+
+def consent_given(work: UnitOfWork, person: Person) -> None:
+    removals.cancel(work.db, "unshared", person.uid)
+
+
+def consent_withdrawn(work: UnitOfWork, person: Person) -> None:
+    """The caller holds the cohort's exclusive lock."""
+    removals.record(work.db, "unshared", [person.uid])
+    _withdraw(work, person.cohort, versions.trained_on_person(work.db, person))
+
+
+def person_erased(work: UnitOfWork, person: Person) -> None:
+    """The caller holds the cohort's exclusive lock."""
+    removals.record(work.db, "erased", [person.uid])
+    trained = versions.trained_on_person(work.db, person)
+    for version in trained:
+        version.erased_people += 1
+    _withdraw(work, person.cohort, trained)
+    _invalidate(work, cache_scopes.of_cohort(person.cohort.id))
+    tokens_ended(work)
+
+
+def tokens_ended(work: UnitOfWork) -> None:
+    _invalidate(work, cache_scopes.TOKENS)
+
+
+# Model versions
+
+
+def live_moved(work: UnitOfWork, cohort: Cohort, delay_s: float = TTL_S) -> None:
+    """Have everyone's model rebuilt. The caller holds the cohort's exclusive lock.
+
+    By default that begins once every process has noticed the move, so that an enrolment that says it is ready on the
+    new version is also served by it.
+    """
+    enrolled = select(Person.key).where(Person.is_member_of(cohort.key), Person.support_revision > 0)
+    subjects = [Subject(cohort.key, person_key) for person_key in work.db.scalars(enrolled)]
+    jobs.request_backlog(work.db, Personalise(), subjects, delay_s)
+    _invalidate(work, cache_scopes.of_cohort(cohort.id))
+
+
+def _withdraw(work: UnitOfWork, cohort: Cohort, trained: Sequence[ModelVersion]) -> None:
+    """Withdraw the versions that hold signal which may no longer be used. If one was live, train its replacement."""
+    if live := versions.withdraw(work.db, cohort, trained):
+        # Until then, those who have no model on the stand-in cannot be served.
+        live_moved(work, cohort, delay_s=0)
+        again = Train(
+            method=live.method,
+            promote="always",
+            options=live.options,
+            seed=live.seed,
+            alias_revision=cohort.alias_revision,
+            replaces=live.version,
+            stand_in=cohort.live_version,
+        )
+        jobs.request(work.db, again, Subject(cohort.key))
+    work.db.after_commit.append(work.database.scrub)
+
+
+def _analyse_outstanding(work: UnitOfWork, person: Person) -> None:
+    """Analyse the sessions that have no analysis, and the recent ones that were analysed with older support."""
+    is_recent = (Analysis.created_at > now() - _RECENT_ANALYSIS) | (Recording.started_at > now() - _RECENT_SESSION)
+    is_outdated = is_recent & (Analysis.support_revision < person.support_revision)
+    sessions = (
+        select(Recording.key)
+        .filter_by(person_key=person.key, purpose="session", is_long_enough=True, signal_removed=False)
+        .outerjoin(Analysis)
+        .where(Analysis.recording_key.is_(None) | is_outdated)
+    )
+    jobs.request_all(work.db, Analyse(), {_subject(person, key): 0 for key in work.db.scalars(sessions).all()})
+
+
+def _can_be_analysed(recording: Recording) -> bool:
+    return recording.purpose == "session" and recording.is_long_enough and not recording.signal_removed
+
+
+def _subject(person: Person, recording_key: int | None = None) -> Subject:
+    return Subject(person.cohort_key, person.key, recording_key)
+
+
+def _invalidate(work: UnitOfWork, scope: Hashable) -> None:
+    work.db.after_commit.append(partial(work.invalidations.add, scope))

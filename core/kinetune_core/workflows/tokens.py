@@ -1,0 +1,31 @@
+"""Making, renewing and revoking tokens."""
+
+from kinetune_core.access import exchange, tokens
+from kinetune_core.access.caller import Caller
+from kinetune_core.access.schemas import NewToken, TokenCreate
+from kinetune_core.workflows import consequences
+from kinetune_core.workflows.unit_of_work import UnitOfWork
+
+
+def create_token(work: UnitOfWork, caller: Caller, request: TokenCreate, kind: str = "bearer") -> NewToken:
+    work.concerns(request.cohort, request.person)
+    return tokens.create(work.db, caller, request, kind)
+
+
+def renew_token(work: UnitOfWork, caller: Caller) -> NewToken:
+    """A renewal revokes the token's earlier renewals."""
+    renewed = exchange.renew(work.db, caller)
+    consequences.tokens_ended(work)
+    return renewed
+
+
+def revoke_token(work: UnitOfWork, caller: Caller, token_id: str) -> None:
+    tokens.revoke(work.db, caller, token_id)
+    consequences.tokens_ended(work)
+
+
+def end_token(work: UnitOfWork, token_id: str) -> int:
+    """Revoke a token with its sign-ins and renewals, whoever holds it. Return how many were still valid."""
+    revoked = tokens.revoke_with_successors(work.db, [token_id])
+    consequences.tokens_ended(work)
+    return len(revoked)

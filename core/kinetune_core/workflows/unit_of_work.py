@@ -1,0 +1,27 @@
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kinetune_core.audit.schemas import AuditEvent
+from kinetune_core.db.database import Database, Transaction
+from kinetune_core.jobs.results import JobResult
+from kinetune_core.ttl_cache import Invalidations
+
+
+@dataclass(frozen=True)
+class UnitOfWork:
+    """One transaction, and the audit events of the requests that it serves, which commit with it."""
+
+    db: Transaction
+    audit_events: Sequence[AuditEvent]
+    #: For what follows the commit.
+    database: Database
+    invalidations: Invalidations
+
+    def concerns(self, cohort_id: str | None, person_id: str | None) -> None:
+        """Say for the audit log whom the work is about, where the request's path does not."""
+        for event in self.audit_events:
+            event.cohort, event.person = cohort_id, person_id
+
+
+#: The last step of a job, run in the transaction that ends it.
+Commit = Callable[[UnitOfWork], JobResult]
