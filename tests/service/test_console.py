@@ -1,6 +1,6 @@
 """The console and the phone page, in Chromium."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -177,6 +177,8 @@ def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(clie
     expect(page.get_by_text("◐ 8")).to_be_visible()
     assert not page.evaluate("awake")
 
+    # The replay runs ahead of the phone's clock, so without this the next session would overlap the last.
+    page.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=1))
     page.context.set_offline(True)
     record("Start", workout(("squat", 9), seed=1))
     press(page, "Stop")
@@ -188,7 +190,7 @@ def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(clie
     page.reload()
     expect(page.get_by_text("✓ 8 + 9")).to_be_visible()
 
-    gym.work_out_doubtfully(person, workout(("squat", 10)), started_at=datetime.now(UTC))
+    gym.work_out_doubtfully(person, workout(("squat", 10)), started_at=datetime.now(UTC) + timedelta(minutes=2))
     page.reload()
     expect(page.get_by_text("1 set for your clinician to check")).to_be_visible()
     expect(page.locator(".tag")).to_have_text(["✓ 8 + 9"])
@@ -219,6 +221,21 @@ def test_a_clinician_confirms_and_dismisses_unsure_sets_in_one_click_each(client
     press(page, person, "link")
     expect(page.locator(".calendar .today")).to_contain_text("Done")
     expect(page.locator(".review")).to_have_count(0)
+
+
+def test_the_patients_page_says_when_sessions_overlap_or_could_not_be_analysed(client, gym, deployment, open_page):
+    person, page, started_at = gym.athlete(), open_page(), datetime.now(UTC) - timedelta(days=1)
+    client.prescribe(gym.id, person, "squat", sets=2, repetitions=10, starts_on=started_at.date())
+    gym.work_out(person, workout(("squat", 10)), started_at=started_at)
+    repeat = gym.work_out(person, workout(("squat", 10)), started_at=started_at)
+    gym.fail_to_analyse(person, started_at=datetime.now(UTC))
+    open_as_ops(page, deployment, gym.path(person))
+    expect(page.locator(".calendar .partial")).to_have_count(1)
+    expect(page.locator(".calendar .today")).to_contain_text("Could not be analysed")
+    expect(page.get_by_text("The patient may have done more than is shown")).to_be_visible()
+    expect(page.get_by_text("so their sets count once")).to_be_visible()
+    press(page, "the other", "link")
+    assert page.url.endswith(repeat.removeprefix("/v1"))
 
 
 def test_the_enrolment_page_says_what_it_understood_and_takes_a_correction_of_the_kind(gym, deployment, open_page):

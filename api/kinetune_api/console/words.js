@@ -7,6 +7,8 @@ export const STATUSES = {
   unrecognised: ["?", "Moved, but not recognised"],
   no_data: ["–", "No data"],
   pending: ["…", "Being analysed"],
+  failed: ["!", "Could not be analysed"],
+  not_prescribed: ["○", "Not prescribed"],
 };
 
 export const plural = (count, word) => `${count.toLocaleString()} ${word}${count === 1 ? "" : "s"}`;

@@ -2,7 +2,7 @@
 
 import { get, query } from "../api.js";
 import { button, card, fill, h, link, tag } from "../dom.js";
-import { addDays, amount, day, dose, percent, STATUSES } from "../words.js";
+import { addDays, amount, day, dose, duration, percent, STATUSES } from "../words.js";
 import { pageOf } from "./frame.js";
 
 const sevens = (days) => Array.from({ length: Math.ceil(days.length / 7) }, (_, week) => days.slice(7 * week, 7 * week + 7));
@@ -36,7 +36,7 @@ export function adherenceCard(url, first) {
     const legend = Object.entries(STATUSES).slice(0, 5).map(([name, [mark, words]]) => tag(`${mark} ${words}`, name));
     later.disabled = adherence.days.at(-1).date >= adherence.today;
     fill(range, `${day(adherence.days[0].date)} to ${day(adherence.days.at(-1).date, { dateStyle: "medium" })}`);
-    fill(body, h("table.calendar", head, h("tbody", rows)), h("p", legend), detail);
+    fill(body, h("table.calendar", head, h("tbody", rows)), h("p", legend), notices(url, adherence.days), detail);
   }
   draw(first);
   const csv = (by) => `${url}/adherence.csv${query({ by, unsure: true, start: addDays(first.today, -364) })}`;
@@ -44,10 +44,29 @@ export function adherenceCard(url, first) {
   return card("Adherence", [range, button("‹ Earlier", move(-28)), later], body, exports);
 }
 
+/** What makes these days' figures differ from the sum of their sessions. */
+function notices(url, days) {
+  const session = (text, id) => link(text, pageOf(`${url}/recordings/${id}`));
+  const notice = (sentence, items) => items.length > 0 && h("div.note", sentence, h("ul", items.map((each) => h("li", each))));
+  const overlaps = days.flatMap((own) =>
+    own.overlaps.map((each) => [
+      `${day(own.date)}: ${duration(each.seconds)} of sets count in `,
+      session("one session", each.counted_in),
+      " and not in ",
+      session("the other", each.left_out_of),
+    ]),
+  );
+  const failures = days.flatMap((own) => own.failed.map((id) => session(day(own.date), id)));
+  return [
+    notice("Some sessions were recorded at the same time, so their sets count once.", overlaps),
+    notice("Kinetune could not analyse these sessions. The patient may have done more than is shown.", failures),
+  ];
+}
+
 function dayCell(url, own, today) {
   if (!own) return h("td");
   const content = [day(own.date, { day: "numeric", month: own.date.endsWith("-01") ? "short" : undefined }), h("b", statusOf(own.status)), toReview(own.unsure.length)];
-  const recording = own.unsure[0]?.recording ?? own.recordings[0];
+  const recording = own.unsure[0]?.recording ?? own.failed[0] ?? own.recordings[0];
   const opened = recording ? link(content, pageOf(`${url}/recordings/${recording}`)) : content;
   return h(`td.${own.status}${own.date === today ? ".today" : ""}`, opened);
 }

@@ -8,6 +8,7 @@ const CONCERNS = {
   silent: ["No data for a week", "bad"],
   behind: ["Falling behind", "warn"],
   recognised_less: ["Recognised less often", "odd"],
+  analysis_failed: ["A session could not be analysed", "warn"],
 };
 
 export const consentCheck = (checked) =>
