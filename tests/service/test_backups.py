@@ -1,10 +1,17 @@
 """Backing up, restoring, moving between databases, and replaying removals."""
 
+import sqlite3
 import subprocess
+from contextlib import closing
 
+import pytest
+
+from kinetune import Client
+from tests.support import deployments
 from tests.support.clinic import Clinic, signal
 from tests.support.deployments import api_alone
 from tests.support.servers import program
+from tests.support.sessions import workout
 
 
 def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_removed(
@@ -46,3 +53,20 @@ def test_a_restored_backup_predicts_the_same_and_replay_removes_again_what_was_r
         ]
         assert http.get("/v1/cohorts", headers={"Authorization": f"Bearer {token['token']}"}).status_code == 401
         assert http.post(f"{clinic.path()}/people", json={"id": "new"}).status_code == 201
+
+
+@pytest.mark.on("embedded")
+def test_a_late_chunk_is_analysed_in_a_copy_that_was_made_once_all_jobs_were_tidied_away(
+    gym, deployment, postgres, tmp_path
+):
+    person, copy = gym.athlete(), postgres.new_database()
+    session = gym.work_out(person, workout(("squat", 9)), session="s", started_at="2026-05-04T09:00:00Z")[-32:]
+    deployment.kinetune("copy-database", f"sqlite:///{tmp_path}/quiet.db")
+    with closing(sqlite3.connect(tmp_path / "quiet.db", isolation_level=None)) as connection:
+        connection.execute("DELETE FROM jobs")
+    deployment.kinetune("copy-database", copy, KINETUNE_DATABASE_URL=f"sqlite:///{tmp_path}/quiet.db")
+
+    with deployments.embedded(tmp_path, KINETUNE_DATABASE_URL=copy) as moved, Client(moved.url, moved.token) as client:
+        client.upload(gym.id, person, workout(("row", 7)), rate_hz=50, session="s", started_at="2026-05-04T09:01:00Z")
+        bouts = client.wait_for_analysis(gym.id, person, session)["bouts"]
+    assert [(bout["activity"], bout["repetitions"]) for bout in bouts] == [("squat", 9), ("row", 7)]

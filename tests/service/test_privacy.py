@@ -83,6 +83,20 @@ def test_a_version_goes_and_is_trained_again_when_its_templates_may_not_be_used(
 
 
 @pytest.mark.on("embedded")
+def test_a_version_goes_with_a_session_that_it_used_even_once_the_label_is_cleared(client, http):
+    clinic = Clinic.new(client, population=2)
+    volunteer = clinic.admit(share_for_training=True)
+    [session] = clinic.record(volunteer, "session", ["bridge"])
+    clinic.train(method="dtw", options={})
+    path = f"{clinic.path(volunteer)}/recordings/{session['id']}"
+    client.request("PATCH", path, {"activity": None})
+    archive = zipfile.ZipFile(io.BytesIO(http.get(f"{clinic.path(volunteer)}/export").content))
+    client.request("DELETE", path)
+    assert http.get(f"{clinic.path()}/models/1/templates").json().get("code") == "version_withdrawn"
+    assert json.loads(archive.read(f"recordings/{session['id']}.json"))["trained_versions"] == [1]
+
+
+@pytest.mark.on("embedded")
 def test_a_withdrawn_version_is_not_replaced_by_one_trained_on_no_one(client):
     clinic = Clinic.new(client)
     volunteer = clinic.enrolled(share_for_training=True)
