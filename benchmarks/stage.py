@@ -1,5 +1,6 @@
 """A production deployment with a trained cohort, and ways to fill it faster than uploads would."""
 
+import os
 import tempfile
 import time
 from contextlib import contextmanager
@@ -8,12 +9,11 @@ from pathlib import Path
 from statistics import median
 
 import httpx
-from sqlalchemy import func, select, text
+from sqlalchemy import func, inspect, select, text
 
 from kinetune import Client
 from kinetune_core.db.database import Database
 from kinetune_core.jobs.table import Job
-from kinetune_core.tables import Base
 from tests.support import deployments
 from tests.support.drill import settings_of
 from tests.support.people import ACTIVITIES, movement
@@ -64,7 +64,7 @@ class Stage:
         with self.database.write() as db:
             source = f"(SELECT key FROM people WHERE id = '{person}')"
             fresh = "md5(random()::text)"
-            _copy(
+            copy_rows(
                 db,
                 "people",
                 f"generate_series(0, {count - 1}) n WHERE t.key = {source}",
@@ -72,25 +72,32 @@ class Stage:
                 uid=fresh,
             )
             clones = f"people c WHERE c.id LIKE '{prefix}%' AND t.person_key = {source}"
-            _copy(db, "personal_models", clones, person_key="c.key")
+            copy_rows(db, "personal_models", clones, person_key="c.key")
             if with_recordings:
-                _copy(db, "prescriptions", clones, person_key="c.key", id=fresh)
-                _copy(db, "recordings", clones, person_key="c.key", id="md5(c.key || ' ' || t.key)")
+                copy_rows(db, "standings", clones, person_key="c.key")
+                copy_rows(db, "prescriptions", clones, person_key="c.key", id=fresh)
+                copy_rows(db, "recordings", clones, person_key="c.key", id="md5(c.key || ' ' || t.key)")
                 twins = (
                     f"recordings o, people c, recordings r WHERE o.key = t.recording_key AND o.person_key = {source}"
                 )
                 twins += f" AND c.id LIKE '{prefix}%' AND r.id = md5(c.key || ' ' || o.key)"
-                _copy(db, "chunks", twins + " AND o.purpose = 'support'", recording_key="r.key")
-                _copy(db, "analyses", twins, recording_key="r.key")
+                copy_rows(db, "chunks", twins + " AND o.purpose = 'support'", recording_key="r.key")
+                copy_rows(db, "analyses", twins, recording_key="r.key")
             db.execute(text("ANALYZE"))
         return [f"{prefix}{number}" for number in range(count)]
 
 
-def _copy(db, table, joined_with, **changes):
-    names = [column.name for column in Base.metadata.tables[table].columns if column.name != "key"]
+def copy_rows(db, table, joined_with, **changes):
+    """Insert copies of a table's rows, which the SQL calls `t`. The columns are the database's, of any release."""
+    names = [column["name"] for column in inspect(db.connection()).get_columns(table) if column["name"] != "key"]
     values = ", ".join(changes.get(name, f't."{name}"') for name in names)
     quoted = ", ".join(f'"{name}"' for name in names)
     db.execute(text(f"INSERT INTO {table} ({quoted}) SELECT {values} FROM {table} t, {joined_with}"))
+
+
+def running(checkout):
+    """The settings that make a deployment run another checkout's code."""
+    return {"PYTHONPATH": os.pathsep.join(f"{checkout}/{each}" for each in ("ml", "core", "api", "worker", "cli"))}
 
 
 @contextmanager
