@@ -5,10 +5,10 @@ from pathlib import Path
 
 from kinetune_ml.datasets.dataset import Source
 from kinetune_ml.datasets.session_dataset import MarkedSession, MarkedSet, Participant, SessionDataset
-from kinetune_ml.reading.gravity import STANDARD_GRAVITY
 from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import Recording
 from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.units import STANDARD_GRAVITY
 
 SOURCE = Source(
     "Physical Therapy Exercises",

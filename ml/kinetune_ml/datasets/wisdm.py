@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from kinetune_ml.datasets.dataset import Dataset, Source
-from kinetune_ml.reading.gravity import STANDARD_GRAVITY
 from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import Recording
 from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.units import STANDARD_GRAVITY
 
 SOURCE = Source("WISDM", "files such as data_1600_accel_watch.txt", "It is at https://archive.ics.uci.edu/dataset/507")
 ACTIVITIES = {

@@ -6,11 +6,12 @@ import numpy as np
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.reading.conventions import gravity_only, no_gravity
-from kinetune_ml.reading.gravity import PER_STORED_UNIT, Gravity
+from kinetune_ml.reading.gravity import Gravity
 from kinetune_ml.reading.reading import PLAIN_SENSOR
 from kinetune_ml.reading.streams import Stream, on_one_clock
 from kinetune_ml.signals.layout import MotionSensor
 from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.units import PER_STORED_UNIT
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ import numpy as np
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.lazy import loaded
-from kinetune_ml.reading.gravity import PER_STORED_UNIT, STANDARD_GRAVITY, Gravity
+from kinetune_ml.reading.gravity import Gravity
 from kinetune_ml.reading.hints import Platform
 from kinetune_ml.reading.reading import Reading
 from kinetune_ml.signals.layout import AxisGroup, MotionSensor, Sensor
 from kinetune_ml.signals.signal import Signal
+from kinetune_ml.signals.units import PER_STORED_UNIT, STANDARD_GRAVITY
 from kinetune_ml.signals.windows import require_fit
 
 #: A signal shorter than this may be all jump or all impact, so what is declared of it is believed.

@@ -1,14 +1,10 @@
 """What an accelerometer's rows show of gravity."""
 
 from dataclasses import dataclass
-from math import pi
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.lazy import loaded
-
-STANDARD_GRAVITY = 9.80665
-#: One g, or one rad/s, in each unit.
-PER_STORED_UNIT = {"g": 1, "m/s2": STANDARD_GRAVITY, "mg": 1000, "rad/s": 1, "deg/s": 180 / pi}
+from kinetune_ml.signals.units import PER_STORED_UNIT
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.reading.gravity import STANDARD_GRAVITY
 from kinetune_ml.repetitions.movement import NOISE
 from kinetune_ml.repetitions.runs import PHASES
 from kinetune_ml.signals.layout import MotionSensor, Sensor
+from kinetune_ml.signals.units import STANDARD_GRAVITY
 from kinetune_ml.warping.distances import TemplateBank
 
 #: The Sakoe-Chiba radius, in phases.
