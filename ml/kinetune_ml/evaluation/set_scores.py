@@ -4,16 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import median
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-import kinetune_ml
 from kinetune_ml.datasets.session_dataset import MarkedSession, MarkedSet
 from kinetune_ml.evaluation.set_protocols import Trial
-
-if TYPE_CHECKING:
-    from kinetune_ml.sessions.bouts import Bout
+from kinetune_ml.sessions.analysis import analyse
+from kinetune_ml.sessions.bouts import Bout
 
 #: A bout belongs to a set if its middle is in that set, or this near.
 _SLACK_S = 2
@@ -37,7 +34,7 @@ class SetScores:
     confidences: list[tuple[float, bool]] = field(default_factory=list)
 
     def add(
-        self, session: MarkedSession, programme: Collection[str], bouts: Sequence["Bout"], unsure: Sequence["Bout"]
+        self, session: MarkedSession, programme: Collection[str], bouts: Sequence[Bout], unsure: Sequence[Bout]
     ) -> None:
         places = {bout: sets_at(session, bout.start_s, bout.end_s) for bout in [*bouts, *unsure]}
         for done in session.sets:
@@ -95,6 +92,6 @@ def score_trials(trials: Iterable[Trial]) -> SetScores:
     for trial in trials:
         personal = trial.model.personalise(trial.support)
         for session in trial.sessions:
-            found = kinetune_ml.analyse(personal, session.signal)
+            found = analyse(personal, session.signal)
             scores.add(session, trial.support, found.bouts, found.unsure)
     return scores

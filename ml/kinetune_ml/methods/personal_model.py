@@ -13,6 +13,7 @@ from kinetune_ml.methods.explanations import Explanation, Template
 from kinetune_ml.methods.novelty.scores import strangeness, strangeness_by_activity
 from kinetune_ml.methods.predictions import Predictions
 from kinetune_ml.repetitions.exercises import Kind, ReviewedSet
+from kinetune_ml.signals.layout import Layout
 from kinetune_ml.signals.signal import Signal
 from kinetune_ml.signals.windows import Windows, cut_windows
 
@@ -30,6 +31,10 @@ class PersonalModel:
     model: "Model[Any]"
     activities: tuple[str, ...]
     weights: Weights
+
+    @property
+    def layout(self) -> Layout:
+        return self.model.layout
 
     @property
     def can_analyse(self) -> bool:
@@ -58,7 +63,11 @@ class PersonalModel:
 
     def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
         """Return a model that also knows these sets, oldest first. They change its analyses, but not its windows."""
-        return self.with_repertoire(loaded("repetitions.examples").taught(self, reviewed)) if reviewed else self
+        return (
+            self.with_repertoire(loaded("repetitions.examples").taught(self, self.repertoire, reviewed))
+            if reviewed
+            else self
+        )
 
     def with_repertoire(self, repertoire: "Repertoire") -> "PersonalModel":
         return replace(self, weights=self.weights | {"repertoire": repertoire.to_array()})

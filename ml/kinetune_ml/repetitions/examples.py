@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,12 +16,9 @@ from kinetune_ml.repetitions.learning import find_repetitions, is_convincing
 from kinetune_ml.repetitions.movement import REST, Movement, movements_in
 from kinetune_ml.repetitions.profiles import Profile
 from kinetune_ml.repetitions.runs import Run
-from kinetune_ml.repetitions.window_scores import WindowScores, window_scores
+from kinetune_ml.repetitions.window_scores import WindowClassifier, WindowScores, window_scores
 from kinetune_ml.signals.layout import FrameSensor, Sensor
 from kinetune_ml.signals.signal import Signal
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
 
 #: The newest enrolment recordings of each exercise become its examples.
 MAX_RECORDINGS = 4
@@ -149,11 +146,11 @@ def kind_shown(demonstrations: Iterable[Demonstration]) -> Kind:
 
 
 def examples_of(
-    personal: "PersonalModel", shown: Sequence[tuple[Demonstration, Kind]], *, is_reviewed: bool = False
+    classifier: WindowClassifier, shown: Sequence[tuple[Demonstration, Kind]], *, is_reviewed: bool = False
 ) -> list[Example | None]:
     """Return an example of each demonstration, or `None` where it does not show that kind of exercise."""
     spans = {each: span for each, kind in shown if (span := each.span(kind))}
-    scores = dict(zip(spans, window_scores(personal, [(each.movement, *spans[each]) for each in spans]), strict=True))
+    scores = dict(zip(spans, window_scores(classifier, [(each.movement, *spans[each]) for each in spans]), strict=True))
 
     def example(each: Demonstration, kind: Kind) -> Example:
         run, hold = each.run if kind == "repeated" else None, each.hold if kind == "held" else None
@@ -165,22 +162,22 @@ def examples_of(
 
 
 def enrolled(
-    personal: "PersonalModel", signals: Mapping[str, Sequence[Signal]], declared: Mapping[str, Kind]
+    classifier: WindowClassifier, signals: Mapping[str, Sequence[Signal]], declared: Mapping[str, Kind]
 ) -> Repertoire:
     """Learn a person's exercises from the signals of each, oldest first."""
-    sensor, kinds, shown = personal.model.layout.sensor, {}, []
+    sensor, kinds, shown = classifier.layout.sensor, {}, []
     for activity, own_signals in signals.items():
         own = [each for signal in own_signals[-MAX_RECORDINGS:] if (each := Demonstration.of(activity, signal, sensor))]
         kind = kinds[activity] = declared.get(activity) or kind_shown(own)
         moving = [each for each in own if not each.is_still]
         shown += [(each, kind) for each in (own if kind == "held" else moving or own)]
-    examples = tuple(filter(None, examples_of(personal, shown)))
+    examples = tuple(filter(None, examples_of(classifier, shown)))
     return Repertoire(sensor, kinds, tuple(each for each in kinds if each in declared), examples)
 
 
-def taught(personal: "PersonalModel", reviewed: Sequence[ReviewedSet]) -> Repertoire:
+def taught(classifier: WindowClassifier, known: Repertoire, reviewed: Sequence[ReviewedSet]) -> Repertoire:
     """Return the person's repertoire with examples of the newest reviewed sets, which are given oldest first."""
-    known, shown, counts = personal.repertoire, [], Counter[str | None]()
+    shown, counts = [], Counter[str | None]()
     for each in reversed(reviewed):
         counts[each.activity] += 1
         limit = each.MAX_COUNTER_EXAMPLES if each.activity is None else each.MAX_PER_ACTIVITY
@@ -193,5 +190,5 @@ def taught(personal: "PersonalModel", reviewed: Sequence[ReviewedSet]) -> Repert
         # What was no exercise could be mistaken for any kind that the person does.
         kinds = [known.kinds[each.activity]] if each.activity else sorted(set(known.kinds.values()))
         shown += [(own, kind) for kind in kinds if kind == "held" or not own.is_still]
-    examples = filter(None, examples_of(personal, shown, is_reviewed=True))
+    examples = filter(None, examples_of(classifier, shown, is_reviewed=True))
     return Repertoire(known.sensor, known.kinds, known.declared, (*known.examples, *examples))

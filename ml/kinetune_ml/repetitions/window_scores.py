@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.repetitions.movement import Movement
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
+from kinetune_ml.signals.layout import Layout
 
 _WINDOWS_PER_SET = 5
 
@@ -27,13 +25,23 @@ class WindowScores:
     population: Array
 
 
-def window_scores(personal: "PersonalModel", spans: Sequence[tuple[Movement, float, float]]) -> list[WindowScores]:
+class WindowClassifier(Protocol):
+    """The part of a personal model that scoring a set needs."""
+
+    @property
+    def layout(self) -> Layout: ...
+
+    def score_each_activity(self, windows: Array) -> tuple[Array, Array, Array]:
+        """Return the fields of `WindowScores`, in order, with one row for each window."""
+
+
+def window_scores(classifier: WindowClassifier, spans: Sequence[tuple[Movement, float, float]]) -> list[WindowScores]:
     """Score spans of (movement, start_s, end_s), all in one batch."""
     if not spans:
         return []
-    length = personal.model.layout.window_samples
+    length = classifier.layout.window_samples
     windows = [movement.windows(start_s, end_s, length, _WINDOWS_PER_SET) for movement, start_s, end_s in spans]
     counts = np.array([len(each) for each in windows])
-    scores = personal.score_each_activity(np.concatenate(windows, dtype=np.float32))
+    scores = classifier.score_each_activity(np.concatenate(windows, dtype=np.float32))
     means = (np.add.reduceat(each, counts.cumsum() - counts, dtype=float) / counts[:, None] for each in scores)
     return [WindowScores(*own) for own in zip(*means, strict=True)]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions import holds
 from kinetune_ml.repetitions.exercises import Kind
 from kinetune_ml.repetitions.kernel import LENGTH, START
@@ -14,9 +14,6 @@ from kinetune_ml.repetitions.movement import Movement
 from kinetune_ml.repetitions.runs import LONGEST_PAUSE_S
 from kinetune_ml.sessions.candidates import Candidate, candidates_in
 from kinetune_ml.sessions.verification import Comparison, Weights, best_match, compared, fitted_weights
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
 
 #: A set is credited from the first confidence on, and shown as unsure from the second.
 SURE = 0.5
@@ -109,7 +106,7 @@ def joined(first: Bout, later: Finding) -> Bout | None:
     return replace(whole, repetitions=first.repetitions + second.repetitions) if is_alike else None
 
 
-def find_sets(personal: "PersonalModel", movements: Iterable[Movement]) -> list[Finding]:
+def find_sets(personal: PersonalModel, movements: Iterable[Movement]) -> list[Finding]:
     """Return the sets that are sure or possible, in order. The movements' `start_s` are the session's times."""
     candidates, weights = [each for own in movements for each in candidates_in(own, personal)], fitted_weights()
     return chosen(compared(personal, candidates, weights), weights)

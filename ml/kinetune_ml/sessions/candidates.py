@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions import holds, kernel
 from kinetune_ml.repetitions.examples import Example, Repertoire
 from kinetune_ml.repetitions.exercises import Kind
@@ -16,9 +16,6 @@ from kinetune_ml.repetitions.movement import NOISE, Movement
 from kinetune_ml.repetitions.profiles import Profile
 from kinetune_ml.repetitions.runs import Run, counted, runs_like, runs_like_themselves
 from kinetune_ml.signals.windows import windows_in
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
 
 _LEAST_REPETITIONS = 3
 #: Two repetitions are a set if each takes this long, as in an exercise with holds.
@@ -53,7 +50,7 @@ class Candidate:
         return Profile.of(self.movement, self.start_s, self.end_s, self.run, self.hold)
 
 
-def candidates_in(movement: Movement, personal: "PersonalModel") -> list[Candidate]:
+def candidates_in(movement: Movement, personal: PersonalModel) -> list[Candidate]:
     """They may overlap, as one movement read at two tempos does."""
     repertoire = personal.repertoire
     found = [*_repeated(movement, repertoire), *_held(movement, repertoire), *_continuous(movement, personal)]
@@ -105,7 +102,7 @@ def _held(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
     return candidates
 
 
-def _continuous(movement: Movement, personal: "PersonalModel") -> list[Candidate]:
+def _continuous(movement: Movement, personal: PersonalModel) -> list[Candidate]:
     """A continuous exercise has no shape to look for, so the windows say where it may be."""
     layout, examples = personal.model.layout, personal.repertoire.of_kind("continuous")
     activities = sorted({each.activity for each in examples if each.activity})

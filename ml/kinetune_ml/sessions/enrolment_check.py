@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from kinetune_ml.lazy import loaded
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions.exercises import Kind
 from kinetune_ml.signals.layout import Layout
 from kinetune_ml.signals.population import Recording
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
 
 #: Windows of an activity beyond which more adds little.
 ENOUGH_WINDOWS = 5
@@ -52,6 +49,6 @@ def seconds_needed(windows: int, layout: Layout) -> float:
     return layout.window_s + (ENOUGH_WINDOWS - windows - 1) * layout.hop_s if windows < ENOUGH_WINDOWS else 0
 
 
-def check_support(personal: "PersonalModel", recordings: Sequence[Recording]) -> Check:
+def check_support(personal: PersonalModel, recordings: Sequence[Recording]) -> Check:
     """Check the recordings that a personal model was built from."""
     return loaded("sessions.mix_ups").check(personal, recordings)

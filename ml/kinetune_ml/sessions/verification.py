@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions.examples import Example
 from kinetune_ml.repetitions.profiles import Profile
 from kinetune_ml.repetitions.window_scores import WindowScores, window_scores
@@ -19,9 +19,6 @@ from kinetune_ml.sessions import evidence
 from kinetune_ml.sessions.candidates import Candidate
 from kinetune_ml.sessions.evidence import Evidence
 from kinetune_ml.signals.layout import Sensor
-
-if TYPE_CHECKING:
-    from kinetune_ml.methods.personal_model import PersonalModel
 
 WEIGHTS_FILE = Path(__file__).with_name("verifier.json")
 #: A candidate whose log odds are under this on its shape alone is not worth the window classifier's time.
@@ -61,7 +58,7 @@ def shape_comparison(profile: Profile, example: Example, sensor: Sensor) -> Comp
 
 
 def compared(
-    personal: "PersonalModel", candidates: list[Candidate], weights: Weights | None
+    personal: PersonalModel, candidates: list[Candidate], weights: Weights | None
 ) -> Iterator[tuple[Candidate, list[Comparison]]]:
     """Compare each candidate with its examples. Given `weights`, those that are hopeless by shape are dropped."""
     sensor, hopeful = personal.repertoire.sensor, {}
@@ -75,7 +72,7 @@ def compared(
 
 
 def _with_rivals(
-    personal: "PersonalModel", comparison: Comparison, others: list[Comparison], scores: WindowScores
+    personal: PersonalModel, comparison: Comparison, others: list[Comparison], scores: WindowScores
 ) -> Comparison:
     example = comparison.example
     if example.activity is None:
