@@ -6,10 +6,10 @@ them 2 and the rest -1; Dempster and others, arXiv 2012.08791) then run over the
 """
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
+from kinetune_ml.compiled import compiled, read_only
 
 DIRECTIONS, ACROSS, INVARIANT = 16, 8, 3
 SERIES = DIRECTIONS + ACROSS + INVARIANT
@@ -19,10 +19,10 @@ _LEVEL_STEPS = 25
 _Taps = tuple[np.uintp, np.uintp, np.uintp, np.uintp]
 
 
-_FILTER = types.float32[:, :, ::1](given(types.float32, 3), given(types.intp, 1), given(types.float32, 2))
+_FILTER = types.float32[:, :, ::1](read_only(types.float32, 3), read_only(types.intp, 1), read_only(types.float32, 2))
 
 
-@njit(_FILTER, nogil=True, cache=True, fastmath=True)
+@compiled(_FILTER, fastmath=True)
 def filtered(windows: Array, firsts: Array, taps: Array) -> Array:
     """Step `i` of each window is `taps[i]` times its steps from `firsts[i]` on."""
     out = np.empty((len(windows), len(firsts), windows.shape[2]), np.float32)
@@ -39,7 +39,7 @@ def filtered(windows: Array, firsts: Array, taps: Array) -> Array:
     return out
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, series: Array) -> None:
     """Fill `series` (groups x SERIES, margin + time + margin). The margins hold each series' mean."""
     steps = len(window)
@@ -70,7 +70,7 @@ def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, se
         own[:margin] = own[margin + steps :] = own[margin : margin + steps].mean()
 
 
-@njit(nogil=True, cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline=True)
 def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int, totals: Array) -> _Taps:
     """A kernel's series and its three taps of 2. Those of one series and dilation share the `totals` of all nine.
 
@@ -91,13 +91,13 @@ def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int,
     return row, at + step * first, at + step * second, at + step * third
 
 
-@njit(nogil=True, cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline=True)
 def _output(series: Array, taps: _Taps, totals: Array, t: np.uintp) -> np.float32:
     row, a, b, c = taps
     return np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
 
 
-@njit(nogil=True, cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline=True)
 def _count_above(values: Array, level: float) -> np.float32:
     count = np.int32(0)
     for t in range(np.uintp(len(values))):
@@ -105,10 +105,10 @@ def _count_above(values: Array, level: float) -> np.float32:
     return np.float32(count)
 
 
-_SHARED = (given(types.float32, 3), given(types.intp, 1), given(types.float32, 2), given(types.intp, 2))
+_SHARED = (read_only(types.float32, 3), read_only(types.intp, 1), read_only(types.float32, 2), read_only(types.intp, 2))
 
 
-@njit(types.float32[:, :, ::1](*_SHARED), nogil=True, cache=True, fastmath=True)
+@compiled(types.float32[:, :, ::1](*_SHARED), fastmath=True)
 def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array) -> Array:
     """Each kernel's output at 8 times in each window: (kernels, n, 8). A kernel is (series, dilation, 3 taps)."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
@@ -124,7 +124,7 @@ def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array
     return picked
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _level_shares(window: Array, directions: Array, levels: Array, shares: Array) -> None:
     """For each direction, the share of the window's `_LEVEL_STEPS` parts whose mean lies above its level."""
     parts, along = min(_LEVEL_STEPS, len(window)), np.empty(len(levels), np.float32)
@@ -140,10 +140,8 @@ def _level_shares(window: Array, directions: Array, levels: Array, shares: Array
             shares[at] += np.float32(1 / parts) if along[at] > levels[at] else np.float32(0)
 
 
-@njit(
-    types.float32[:, ::1](*_SHARED, *[given(types.float32, each) for each in (2, 2, 1)]),
-    nogil=True,
-    cache=True,
+@compiled(
+    types.float32[:, ::1](*_SHARED, *[read_only(types.float32, each) for each in (2, 2, 1)]),
     fastmath=True,
 )
 def features(
@@ -185,7 +183,7 @@ def features(
     return rows
 
 
-@njit(types.float32[:, :, ::1](*_SHARED[:3], given(types.intp, 1)), nogil=True, cache=True, fastmath=True)
+@compiled(types.float32[:, :, ::1](*_SHARED[:3], read_only(types.intp, 1)), fastmath=True)
 def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
     """For each series, its mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
     steps = windows.shape[1]

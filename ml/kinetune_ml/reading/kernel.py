@@ -1,20 +1,20 @@
 """The compiled passes over its rows that every motion signal gets."""
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
+from kinetune_ml.compiled import compiled, read_only
 
 _RUN_S, _CLIP_RUN = 5, 3
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _middle(values: Array) -> float:
     return np.sort(values)[len(values) // 2] if len(values) else 0.0
 
 
-@njit(types.UniTuple(types.float64, 4)(given(types.float32, 2, "A"), types.intp), nogil=True, cache=True)
+@compiled(types.UniTuple(types.float64, 4)(read_only(types.float32, 2, "A"), types.intp))
 def gravity_figures(rows: Array, per_second: int) -> tuple[float, float, float, float]:
     """Medians over the seconds, in the rows' own units:
 
@@ -46,7 +46,7 @@ def gravity_figures(rows: Array, per_second: int) -> tuple[float, float, float, 
     return _middle(sizes), _middle(calm[: calm_count if calm_count > 1 else 0]), _middle(steadiness), most - least
 
 
-@njit(types.boolean(given(types.float32, 2, "A"), types.float32), nogil=True, cache=True)
+@compiled(types.boolean(read_only(types.float32, 2, "A"), types.float32))
 def is_clipped(rows: Array, least_range: float) -> bool:
     """Whether a channel sits, for several samples running, at an extreme that could be the end of its range."""
     for channel in range(rows.shape[1]):

@@ -6,10 +6,10 @@ Loops are written out, since numba takes seconds to compile each of NumPy's whol
 """
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
+from kinetune_ml.compiled import compiled, read_only
 
 #: The columns of a table of matches.
 START, LENGTH, SCORE = 0, 1, 2
@@ -21,13 +21,13 @@ _TEMPO_CHANGE_COST = 0.8
 #: A repetition may be cut short by either end of the series, by this share of itself.
 _OVERHANG = 1 / 6
 
-_TABLE = given(types.float64, 2)
-_PIECES = given(types.float64, 3)
-_VALUES = given(types.float64, 1)
+_TABLE = read_only(types.float64, 2)
+_PIECES = read_only(types.float64, 3)
+_VALUES = read_only(types.float64, 1)
 _NEW_TABLE = types.float64[:, ::1]
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _cells(totals: Array, start: float, width: float, count: int) -> Array:
     """Return the series' means (count, channels) over spans that are `width` rows apart, and twice as wide.
 
@@ -48,7 +48,7 @@ def _cells(totals: Array, start: float, width: float, count: int) -> Array:
     return means.reshape(count, channels)
 
 
-@njit(types.float64[:, :, ::1](_TABLE, _TABLE, types.intp), nogil=True, cache=True)
+@compiled(types.float64[:, :, ::1](_TABLE, _TABLE, types.intp))
 def cut(totals: Array, matches: Array, phases: int) -> Array:
     """Return each match's span of the series, stretched to `phases` steps: (matches, phases, channels)."""
     pieces = np.empty((len(matches), phases, totals.shape[1]))
@@ -60,7 +60,7 @@ def cut(totals: Array, matches: Array, phases: int) -> Array:
     return pieces
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _by_channel(rows: Array, centre: Array) -> Array:
     """Return the rows less a centre, as float32 (channels, rows), over which loops are vectorised."""
     turned = np.empty((rows.shape[1], len(rows)), np.float32)
@@ -70,7 +70,7 @@ def _by_channel(rows: Array, centre: Array) -> Array:
     return turned
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _column_means(rows: Array) -> Array:
     means = np.zeros(rows.shape[1])
     for row in range(len(rows)):
@@ -79,7 +79,7 @@ def _column_means(rows: Array) -> Array:
     return means
 
 
-@njit(types.float64(_TABLE), nogil=True, cache=True, fastmath=True)
+@compiled(types.float64(_TABLE), fastmath=True)
 def variance(rows: Array) -> float:
     """Return the sum of the channels' variances."""
     means, total = _column_means(rows), 0.0
@@ -89,7 +89,7 @@ def variance(rows: Array) -> float:
     return total / len(rows)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _sliding_sums(values: Array, size: int) -> Array:
     """Return the sum of each `size` values in a row. `size` is a multiple of 3, which saves two thirds of the work."""
     threes, sums = np.empty(len(values) - 2, np.float32), np.zeros(len(values) - size + 1, np.float32)
@@ -101,7 +101,7 @@ def _sliding_sums(values: Array, size: int) -> Array:
     return sums
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _sliding_moments(cells: Array, size: int) -> tuple[Array, Array]:
     """For each `size` cells (channels, n) in a row: their sum of squares about their mean, and that mean's square."""
     squares, offsets = np.zeros(cells.shape[1], np.float32), np.zeros(cells.shape[1] - size + 1, np.float32)
@@ -117,7 +117,7 @@ def _sliding_moments(cells: Array, size: int) -> tuple[Array, Array]:
     return powers, offsets
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _sliding_dots(cells: Array, shape: Array, first: int, end: int, dots: Array) -> None:
     """Add to `dots` the product of the shape's phases from `first` to `end` with the cells from each position on."""
     one, two = np.uintp(1), np.uintp(2)
@@ -129,7 +129,7 @@ def _sliding_dots(cells: Array, shape: Array, first: int, end: int, dots: Array)
                 dots[at] += a * values[at] + b * values[at + one] + c * values[at + two]
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _scores(part_dots: Array, beginning: int, step: int, scales: Array, penalties: Array) -> Array:
     """Add up the dot products of the template's parts, in the order that starts at part `beginning`."""
     scores, parts = np.zeros(len(scales), np.float32), len(part_dots)
@@ -145,7 +145,7 @@ def _scores(part_dots: Array, beginning: int, step: int, scales: Array, penaltie
 _MATCH = types.Tuple((types.float64[:, :, ::1], types.intp[::1]))
 
 
-@njit(_MATCH(_TABLE, _TABLE, types.intp, _VALUES, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
+@compiled(_MATCH(_TABLE, _TABLE, types.intp, _VALUES, *[types.float64] * 3), fastmath=True)
 def match(
     totals: Array,
     template: Array,
@@ -197,7 +197,7 @@ def match(
     return found, counts
 
 
-@njit(_NEW_TABLE(_TABLE, types.intp, _VALUES, types.float64, types.float64), nogil=True, cache=True, fastmath=True)
+@compiled(_NEW_TABLE(_TABLE, types.intp, _VALUES, types.float64, types.float64), fastmath=True)
 def match_next(totals: Array, phases: int, lengths: Array, least_size: float, floor: float) -> Array:
     """As `match`, with no template: a span's score is its correlation with the span of the same length after it.
 
@@ -227,7 +227,7 @@ def match_next(totals: Array, phases: int, lengths: Array, least_size: float, fl
     return found[:count]
 
 
-@njit(types.intp[:, ::1](_TABLE, _VALUES, _VALUES, *[types.float64] * 3), nogil=True, cache=True, fastmath=True)
+@compiled(types.intp[:, ::1](_TABLE, _VALUES, _VALUES, *[types.float64] * 3), fastmath=True)
 def chain(
     matches: Array, gains: Array, pause_costs: Array, max_pause_cost: float, max_pause: float, entry_cost: float
 ) -> Array:
@@ -279,7 +279,7 @@ def chain(
     return chosen[:size]
 
 
-@njit(_NEW_TABLE(_PIECES), nogil=True, cache=True)
+@compiled(_NEW_TABLE(_PIECES))
 def median_piece(pieces: Array) -> Array:
     """Return the median over the first axis. For so few pieces, an insertion sort is far faster than NumPy."""
     count, phases, channels = pieces.shape
@@ -296,7 +296,7 @@ def median_piece(pieces: Array) -> Array:
     return median
 
 
-@njit(types.UniTuple(types.float64[::1], 3)(_PIECES), nogil=True, cache=True, fastmath=True)
+@compiled(types.UniTuple(types.float64[::1], 3)(_PIECES), fastmath=True)
 def agreement(pieces: Array) -> tuple[Array, Array, Array]:
     """Compare each of two or more pieces with the mean of the others, all less their own means.
 
@@ -325,7 +325,7 @@ def agreement(pieces: Array) -> tuple[Array, Array, Array]:
     return correlations, explained, variances
 
 
-@njit(types.intp(given(types.float32, 2), given(types.intp, 1), given(types.intp, 1)), nogil=True, cache=True)
+@compiled(types.intp(read_only(types.float32, 2), read_only(types.intp, 1), read_only(types.intp, 1)))
 def closest_lag(samples: Array, rows: Array, lags: Array) -> int:
     """Return the lag at which the samples are most like they are at some rows, or 0 if there are no lags."""
     closest, least = 0, np.inf

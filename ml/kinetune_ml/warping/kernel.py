@@ -7,17 +7,17 @@ numba's cache, when this module is imported. A block is `LANES` templates, as (t
 """
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
+from kinetune_ml.compiled import compiled, read_only
 from kinetune_ml.warping.lanes import LANES, add, any_less, load, minimum, multiply, spread, store, subtract
 
 _CHECK_EVERY = 8
-_INPUT = given(types.float32, 3)
+_INPUT = read_only(types.float32, 3)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _aligned(count: int, rows: int) -> Array:
     """Zeros (count, rows, LANES), whose rows do not straddle cache lines."""
     room = np.zeros(count * rows * LANES + 16, np.float32)
@@ -25,7 +25,7 @@ def _aligned(count: int, rows: int) -> Array:
     return room[skip : skip + count * rows * LANES].reshape(count, rows, LANES)
 
 
-@njit(types.float32[:, :, ::1](_INPUT), nogil=True, cache=True)
+@compiled(types.float32[:, :, ::1](_INPUT))
 def as_blocks(templates: Array) -> Array:
     """Templates (n, time, channels) side by side. The last one also fills the lanes that are left over."""
     count, length, channels = templates.shape
@@ -37,7 +37,7 @@ def as_blocks(templates: Array) -> Array:
     return blocks
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _sweep(series: Array, block: Array, band: int, offsets: Array, best: Array, costs: Array, rows: Array) -> None:
     """Lower `best` (1, LANES) to each shift's weighted cost. Offset k drops the series' first k steps and the
     templates' last k, and a negative one does the reverse.
@@ -89,7 +89,7 @@ def _sweep(series: Array, block: Array, band: int, offsets: Array, best: Array, 
                 is_open[shift] = any_less(multiply(left, weight), load(best, 0))
 
 
-@njit(types.void(_INPUT, _INPUT, types.intp, types.intp, types.float32[:, :]), nogil=True, cache=True)
+@compiled(types.void(_INPUT, _INPUT, types.intp, types.intp, types.float32[:, :]))
 def distances(series: Array, blocks: Array, band: int, shifts: int, out: Array) -> None:
     """Fill `out` (series, templates) with DTW, or with DTWsubseq where `shifts > 1`."""
     length = blocks.shape[1] // series.shape[2]
@@ -106,10 +106,10 @@ def distances(series: Array, blocks: Array, band: int, shifts: int, out: Array) 
                 out[index, number * LANES + lane] = np.sqrt(best[0, lane])
 
 
-_ONE_SERIES = given(types.float32, 2)
+_ONE_SERIES = read_only(types.float32, 2)
 
 
-@njit(types.intp[:, ::1](_ONE_SERIES, _ONE_SERIES, types.intp), nogil=True, cache=True)
+@compiled(types.intp[:, ::1](_ONE_SERIES, _ONE_SERIES, types.intp))
 def best_path(series: Array, template: Array, band: int) -> Array:
     """The pairs (step of the series, step of the template) along the best path, for two of one length.
 

@@ -1,19 +1,19 @@
 """The compiled arithmetic of strangeness, doubt and probability. For one window, NumPy's calls would cost more."""
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.compiled import given
+from kinetune_ml.compiled import compiled, read_only
 
 #: Added to each squared distance before its log is taken.
 FLOOR = 0.03
 _FLIP_MARGIN, _FLIP_WEIGHT, _REST_WEIGHT = 0.5, 3, 10
 
-_ROWS, _INDICES, _FIGURES = given(types.float32, 2), given(types.intp, 1), given(types.float64, 1)
+_ROWS, _INDICES, _FIGURES = read_only(types.float32, 2), read_only(types.intp, 1), read_only(types.float64, 1)
 
 
-@njit(types.float64[::1](given(types.float32, 3)), nogil=True, cache=True, fastmath=True)
+@compiled(types.float64[::1](read_only(types.float32, 3)), fastmath=True)
 def variance(windows: Array) -> Array:
     """Of the first three channels, about their first sample; a few steps are enough to tell rest."""
     totals, steps = np.zeros(len(windows)), range(1, windows.shape[1], 8)
@@ -24,7 +24,7 @@ def variance(windows: Array) -> Array:
     return totals / (6 * max(1, len(steps)))
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _log_distances(point: Array, chosen: int, landmarks: Array, labels: Array, activities: int) -> Array:
     """To the chosen activity's centre, to its nearest window, to anything upright, and to anything turned over.
 
@@ -45,21 +45,19 @@ def _log_distances(point: Array, chosen: int, landmarks: Array, labels: Array, a
     return np.log(found + FLOOR)
 
 
-@njit(
+@compiled(
     (
-        given(types.float32, 3),
+        read_only(types.float32, 3),
         _ROWS,
         _INDICES,
         _ROWS,
         _INDICES,
-        given(types.float32, 1),
+        read_only(types.float32, 1),
         _FIGURES,
         types.float64,
         types.float64,
         _FIGURES,
     ),
-    nogil=True,
-    cache=True,
     fastmath=True,
 )
 def strangeness(
@@ -85,7 +83,7 @@ def strangeness(
     return found, is_turned
 
 
-@njit([(_ROWS, types.float64), (given(types.float64, 2), types.float64)], nogil=True, cache=True)
+@compiled([(_ROWS, types.float64), (read_only(types.float64, 2), types.float64)])
 def probabilities(logits: Array, temperature: float) -> Array:
     """The softmax of each row."""
     found = np.empty(logits.shape)
@@ -95,7 +93,7 @@ def probabilities(logits: Array, temperature: float) -> Array:
     return found
 
 
-@njit(types.float32[:, ::1](_ROWS, _ROWS, given(types.float32, 3)), nogil=True, cache=True, fastmath=True)
+@compiled(types.float32[:, ::1](_ROWS, _ROWS, read_only(types.float32, 3)), fastmath=True)
 def log_mahalanobis(points: Array, places: Array, precisions: Array) -> Array:
     """The log of each point's mean squared distance to each place, by that place's own precision."""
     logs, size = np.empty((len(points), len(places)), np.float32), points.shape[1]
@@ -111,7 +109,7 @@ def log_mahalanobis(points: Array, places: Array, precisions: Array) -> Array:
     return logs
 
 
-@njit(types.float64[::1](_ROWS, _ROWS, types.float64), nogil=True, cache=True, fastmath=True)
+@compiled(types.float64[::1](_ROWS, _ROWS, types.float64), fastmath=True)
 def doubt(outputs: Array, log_distances: Array, output_weight: float) -> Array:
     """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
     doubts = np.empty(len(outputs))
