@@ -1,12 +1,11 @@
 """Personalised activity recognition on arrays: signals, methods, data sets and evaluation.
 
-Importing this package loads neither torch nor numba; a method loads what it needs on first use.
+Importing this package loads neither torch nor numba; a function that needs one imports it when it is called.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.lazy import loaded
 from kinetune_ml.methods import METHODS, load_model
 from kinetune_ml.methods.contract import Model
 from kinetune_ml.methods.personal_model import PersonalModel
@@ -49,10 +48,16 @@ __all__ = [
 ]
 
 
-_COMPILED = {"analyse": "sessions.analysis", "Tracker": "sessions.tracker", "dtw_matrix": "warping.distances"}
+if not TYPE_CHECKING:
 
-
-def __getattr__(name: str) -> Any:
-    if name in _COMPILED:
-        return getattr(loaded(_COMPILED[name]), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Import the names that need numba on first use."""
+        if name == "analyse":
+            from kinetune_ml.sessions.analysis import analyse as found
+        elif name == "Tracker":
+            from kinetune_ml.sessions.tracker import Tracker as found
+        elif name == "dtw_matrix":
+            from kinetune_ml.warping.distances import dtw_matrix as found
+        else:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return found

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from kinetune_ml.arrays import Array, Weights, pack
 from kinetune_ml.errors import InputError
-from kinetune_ml.lazy import loaded
 from kinetune_ml.methods.explanations import Explanation, Template
 from kinetune_ml.methods.novelty.scores import strangeness, strangeness_by_activity
 from kinetune_ml.methods.predictions import Predictions
@@ -43,13 +42,13 @@ class PersonalModel:
 
     @cached_property
     def repertoire(self) -> "Repertoire":
+        from kinetune_ml.repetitions.examples import Repertoire  # Loads numba.
+
         if not self.can_analyse:
             raise InputError(
                 "no_templates", "This personal model has no repetition templates. Personalise again, from recordings."
             )
-        return loaded("repetitions.examples").Repertoire.from_array(
-            self.weights["repertoire"], self.model.layout.sensor
-        )
+        return Repertoire.from_array(self.weights["repertoire"], self.model.layout.sensor)
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -63,11 +62,9 @@ class PersonalModel:
 
     def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
         """Return a model that also knows these sets, oldest first. They change its analyses, but not its windows."""
-        return (
-            self.with_repertoire(loaded("repetitions.examples").taught(self, self.repertoire, reviewed))
-            if reviewed
-            else self
-        )
+        from kinetune_ml.repetitions.examples import taught  # Loads numba.
+
+        return self.with_repertoire(taught(self, self.repertoire, reviewed)) if reviewed else self
 
     def with_repertoire(self, repertoire: "Repertoire") -> "PersonalModel":
         return replace(self, weights=self.weights | {"repertoire": repertoire.to_array()})
@@ -114,12 +111,12 @@ class PersonalModel:
         return self.model._score_as_population(self.weights, windows)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
+        from kinetune_ml.methods.novelty import kernel  # Loads numba.
+
         batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
         logits, unlike, turned = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
-        probabilities = loaded("methods.novelty.kernel").probabilities(
-            np.ascontiguousarray(logits), calibration.temperature
-        )
+        probabilities = kernel.probabilities(np.ascontiguousarray(logits), calibration.temperature)
         window_s = self.model.layout.window_s
         return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold, turned)
 

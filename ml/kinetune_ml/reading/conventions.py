@@ -6,7 +6,6 @@ import numpy as np
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
-from kinetune_ml.lazy import loaded
 from kinetune_ml.reading.gravity import Gravity
 from kinetune_ml.reading.hints import Platform
 from kinetune_ml.reading.reading import Reading
@@ -52,8 +51,13 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
     if divisors.count(1) < len(divisors):
         signal = replace(signal, samples=signal.samples / np.array(divisors, np.float32))
     require_fit(signal, sensor)
-    is_clipped = signal.peak >= _LEAST_RANGE_G and loaded("reading.kernel").is_clipped(signal.samples, _LEAST_RANGE_G)
-    return replace(reading, signal=signal, platform=platform, units=tuple(units), is_clipped=is_clipped)
+    return replace(reading, signal=signal, platform=platform, units=tuple(units), is_clipped=_is_clipped(signal))
+
+
+def _is_clipped(signal: Signal) -> bool:
+    from kinetune_ml.reading.kernel import is_clipped  # Loads numba.
+
+    return signal.peak >= _LEAST_RANGE_G and is_clipped(signal.samples, _LEAST_RANGE_G)
 
 
 def _accelerometer_unit(rows: Array, rate_hz: float, declared: str | None) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.lazy import loaded
 from kinetune_ml.signals.units import PER_STORED_UNIT
 
 
@@ -21,8 +20,10 @@ class Gravity:
 
     @classmethod
     def of(cls, rows: Array, rate_hz: float) -> "Gravity":
+        from kinetune_ml.reading.kernel import gravity_figures  # Loads numba.
+
         per_second = min(len(rows), max(1, round(rate_hz)))
-        size, calm_size, steadiness, size_range = loaded("reading.kernel").gravity_figures(rows, per_second)
+        size, calm_size, steadiness, size_range = gravity_figures(rows, per_second)
         unit = "mg" if size > 300 else "m/s2" if size > 5 else "g"
         one_g = PER_STORED_UNIT[unit]
         # In a second with little movement, what is left is gravity itself.

@@ -8,7 +8,7 @@ import numpy as np
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions.examples import Demonstration, Example, examples_of
 from kinetune_ml.repetitions.exercises import Kind
-from kinetune_ml.sessions.enrolment_check import Check, Doubt, Reading
+from kinetune_ml.sessions.enrolment_report import Check, Doubt, Reading
 from kinetune_ml.sessions.verification import fitted_weights, shape_comparison
 from kinetune_ml.signals.population import Recording
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import kinetune_ml as ml
-from kinetune_ml.sessions.enrolment_check import Doubt, check_support
+from kinetune_ml.sessions.enrolment_check import check_support
+from kinetune_ml.sessions.enrolment_report import Doubt
 from tests.support.sessions import GYM, PLANK, RATE_HZ, entered_hold, made_up_set, rest, shown, untrained
 
 RNG = np.random.default_rng(0)

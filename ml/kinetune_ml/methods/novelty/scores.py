@@ -13,7 +13,6 @@ import numpy as np
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import short_series
-from kinetune_ml.lazy import loaded
 from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import activity_shares
 
@@ -29,6 +28,8 @@ _MOTIONLESS = 0.01**2
 
 def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
     """What a personal model keeps of its support, to judge strangeness by."""
+    from kinetune_ml.methods.novelty import kernel  # Loads numba.
+
     points = outline_points(windows, layout)
     shares = activity_shares(labels)
     members, centres = shares > 0, shares @ points
@@ -41,7 +42,6 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
         turned = windows[typical] @ (signs[:, None, None] * np.eye(layout.sensor.width, dtype=np.float32))
         flipped = [outline_points(turned.reshape(-1, *windows.shape[1:]), layout)]
     landmarks = np.concatenate([centres, points, *flipped], dtype=np.float32)
-    kernel = loaded("methods.novelty.kernel")
     variances = kernel.variance(np.ascontiguousarray(windows, np.float32))
     return {
         "landmarks": landmarks,
@@ -70,17 +70,19 @@ def strangeness_by_activity(memory: Weights, windows: Array, doubt: Array | None
 def _strangeness(
     memory: Weights, windows: Array, points: Array, chosen: Array, doubt: Array | None, layout: Layout
 ) -> tuple[Array, Array]:
+    from kinetune_ml.methods.novelty import kernel  # Loads numba.
+
     share, base = (1, np.zeros(len(windows))) if doubt is None else (_SHARE_BESIDE_DOUBT, doubt)
     own = (memory[name] for name in ("landmarks", "support_labels", "allowance", "motionless"))
     level = _LEVELS[layout.sensor.kind]
-    return loaded("methods.novelty.kernel").strangeness(
-        np.ascontiguousarray(windows, np.float32), points, chosen, *own, level, share, base
-    )
+    return kernel.strangeness(np.ascontiguousarray(windows, np.float32), points, chosen, *own, level, share, base)
 
 
 def outline_points(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        return loaded("features.coarse").outline(windows, layout)
+        from kinetune_ml.features.coarse import outline  # Loads numba.
+
+        return outline(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.
