@@ -18,12 +18,12 @@ from sklearn.preprocessing import StandardScaler
 import kinetune_ml as ml
 from benchmarks.in_the_home import SETS, show_table
 from kinetune_ml.datasets import load_dataset
-from kinetune_ml.features.augmentation import Variation
+from kinetune_ml.features.augmentation import Augmentation
 from kinetune_ml.methods.validation import protocols
 from kinetune_ml.methods.validation.folds import make_folds, splits
 
 PENALTIES = (10, 300, 10_000)
-TURN = Variation(degrees=42)
+TURN = Augmentation(degrees=42)
 
 
 class Peer:
@@ -35,7 +35,7 @@ class Peer:
         windows = ml.LabelledWindows.joined(population)
         self.rocket, self.scaler = MiniRocket(4000, random_state=0), StandardScaler()
         self.scaler.fit(self.rocket.fit_transform(windows.values.mT.copy()))
-        rows, targets = self.with_copies(windows)
+        rows, targets = self.augment(windows)
         gram = (rows.T @ rows).astype(float) / (1 + copies)
         self.factors = [cho_factor(gram + penalty * np.eye(len(gram))) for penalty in PENALTIES]
         self.priors = [cho_solve(factor, rows.T @ targets) / (1 + copies) for factor in self.factors]
@@ -44,7 +44,7 @@ class Peer:
         rows = self.scaler.transform(self.rocket.transform(values.mT.copy()))
         return np.hstack([rows, np.ones((len(rows), 1), np.float32)])
 
-    def with_copies(self, windows):
+    def augment(self, windows):
         turned = (self.features(TURN.apply(windows.values, self.layout.sensor, self.rng)) for _ in range(self.copies))
         rows = np.concatenate([self.features(windows.values), *turned])
         labels = np.resize(windows.labels(self.activities), len(rows))
@@ -52,7 +52,7 @@ class Peer:
 
     def fits(self, support):
         """The weights (features, activities) of each way to fit."""
-        rows, targets = self.with_copies(support)
+        rows, targets = self.augment(support)
         fits, noise = {}, (1 + self.copies) * np.eye(len(rows))
         for penalty, factor, prior in zip(PENALTIES, self.factors, self.priors, strict=True):
             fits["population", penalty], spread = prior, cho_solve(factor, rows.T, check_finite=False)

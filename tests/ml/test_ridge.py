@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 import kinetune_ml as ml
 from kinetune_ml.features import kernel
 from kinetune_ml.features.motion import Extractor
-from kinetune_ml.methods.calibration import Evidence
-from kinetune_ml.methods.ridge.orientation import Moments, turn_to_usual, usual_wearing
+from kinetune_ml.methods.calibration import HeldOutResults
+from kinetune_ml.methods.ridge.orientation import Moments, fit_usual_orientation, rotation_to_usual
 from tests.support.people import ACTIVITIES, made_up_population, movement
 
 POPULATION = made_up_population(activities=5)
@@ -45,12 +45,12 @@ def test_the_way_a_sensor_is_worn_is_recovered(mirror):
     def moments(own, turn):
         return Moments.of(own.values @ turn, own.labels(POPULATION.activities), 5, SENSOR)
 
-    usual = usual_wearing([moments(own, np.eye(3)) for own in POPULATION.without(["0"])])
+    usual = fit_usual_orientation([moments(own, np.eye(3)) for own in POPULATION.without(["0"])])
     worn = mirror * Rotation.from_euler("xz", [170, 40], degrees=True).as_matrix()
     np.testing.assert_allclose(
-        worn @ turn_to_usual(moments(POPULATION.load("0"), worn), usual, SENSOR), np.eye(3), atol=0.25
+        worn @ rotation_to_usual(moments(POPULATION.load("0"), worn), usual, SENSOR), np.eye(3), atol=0.25
     )
-    np.testing.assert_array_equal(turn_to_usual(moments(POPULATION.load("0"), np.eye(3)), usual, SENSOR), np.eye(3))
+    np.testing.assert_array_equal(rotation_to_usual(moments(POPULATION.load("0"), np.eye(3)), usual, SENSOR), np.eye(3))
 
 
 def test_a_sensor_put_back_on_30_degrees_round_is_still_recognised():
@@ -61,11 +61,11 @@ def test_a_sensor_put_back_on_30_degrees_round_is_still_recognised():
 
 
 def test_calibration_finds_the_temperature_that_made_the_labels():
-    rng, evidence = np.random.default_rng(0), Evidence()
+    rng, results = np.random.default_rng(0), HeldOutResults()
     logits = rng.normal(0, 6, (4000, 4))
     truth = (logits / 3 + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    strangeness = rng.uniform(0, 5, 4000)
-    evidence.add(logits, truth, strangeness, strangeness)
-    calibration = evidence.calibration()
+    novelty = rng.uniform(0, 5, 4000)
+    results.add(logits, truth, novelty, novelty)
+    calibration = results.calibration()
     assert calibration.temperature == pytest.approx(3, rel=0.15)
-    assert 0.02 < (strangeness > calibration.threshold).mean() < 0.05
+    assert 0.02 < (novelty > calibration.threshold).mean() < 0.05

@@ -14,11 +14,11 @@ _LAGS_S = np.array([0.04, 0.12, 0.28, 0.72])
 _POSTURE_WEIGHT = 4
 
 
-def outline(windows: Array, layout: Layout) -> Array:
+def coarse_features(windows: Array, layout: Layout) -> Array:
     """Means, and the logs of spreads and changes: (n, about 160 a group)."""
     windows = at_feature_rate(windows, layout)
     gravity_of, lags, scales = _plan(layout, windows.shape[1])
-    rows = kernel.outline(windows, gravity_of, DIRECTIONS, lags)
+    rows = kernel.coarse_features(windows, gravity_of, DIRECTIONS, lags)
     return (rows * scales).reshape(len(rows), -1)
 
 

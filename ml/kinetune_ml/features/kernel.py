@@ -184,7 +184,7 @@ def features(
 
 
 @compiled(types.float32[:, :, ::1](*_SHARED[:3], read_only(types.intp, 1)), fastmath=True)
-def outline(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
+def coarse_features(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
     """For each series, its mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
     steps = windows.shape[1]
     series = np.empty((len(gravity_of) * SERIES, steps + 2), np.float32)

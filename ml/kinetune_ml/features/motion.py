@@ -8,7 +8,7 @@ import numpy as np
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features import kernel
 from kinetune_ml.features.projections import DIRECTIONS, gravity_groups
-from kinetune_ml.features.reductions import averaged_down
+from kinetune_ml.features.reductions import average_down
 from kinetune_ml.signals.layout import MotionSensor
 
 _TAPS = np.array(list(combinations(range(9), 3)))
@@ -46,7 +46,7 @@ class Extractor:
         biases = _quantiles(outputs, rng.uniform([0.02, 0.5], [0.5, 0.98], (len(kernels), 2)))
         order = np.lexsort((kernels[:, 1], kernels[:, 0]))
         level_directions = _unit_vectors(_LEVELS, sensor.width, rng)
-        projected = level_directions @ averaged_down(windows, 1, 4).reshape(-1, sensor.width).T
+        projected = level_directions @ average_down(windows, 1, 4).reshape(-1, sensor.width).T
         levels = _quantiles(projected, rng.uniform(0.02, 0.98, (_LEVELS, 1)))[:, 0]
         # Off the quantile by a hair, or rounding would decide on which side a still sensor's constant output falls.
         return cls(

@@ -18,7 +18,7 @@ def window_images(windows: Array, layout: Layout) -> Array:
     """Windows (n, time, channels) as images (n, height, width)."""
     seconds = min(max(1, round(layout.window_s)), windows.shape[1])
     if isinstance(layout.sensor, FrameSensor):
-        frames = small_frames(windows, layout.sensor, seconds)
+        frames = shrink_frames(windows, layout.sensor, seconds)
         # Frames are stacked along their longer side.
         if frames.shape[2] < frames.shape[3]:
             frames = frames.swapaxes(2, 3)
@@ -29,12 +29,12 @@ def window_images(windows: Array, layout: Layout) -> Array:
 def short_series(windows: Array, layout: Layout, frame_side: int = FRAME_SIDE) -> Array:
     """Windows (n, time, channels), averaged down to at most 128 steps; frames to 1 Hz, and made small."""
     if isinstance(layout.sensor, FrameSensor):
-        frames = small_frames(windows, layout.sensor, max(1, round(layout.window_s)), frame_side)
+        frames = shrink_frames(windows, layout.sensor, max(1, round(layout.window_s)), frame_side)
         return frames.reshape(*frames.shape[:2], frames.shape[2] * frames.shape[3])
-    return averaged_down(windows, 1, ceil(windows.shape[1] / ceil(windows.shape[1] / SERIES_STEPS)))
+    return average_down(windows, 1, ceil(windows.shape[1] / ceil(windows.shape[1] / SERIES_STEPS)))
 
 
-def averaged_down(array: Array, axis: int, most: int) -> Array:
+def average_down(array: Array, axis: int, most: int) -> Array:
     """The means of at most `most` runs along an axis, as equal in length as they can be."""
     size = array.shape[axis]
     if size <= most:
@@ -60,11 +60,11 @@ def dct_magnitudes(windows: Array, slices: int) -> Array:
     return np.abs(rows @ _dct_basis(step)).reshape(count, slices, -1)
 
 
-def small_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FRAME_SIDE) -> Array:
+def shrink_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FRAME_SIDE) -> Array:
     """Frames averaged down to (n, steps, side, side) at most, on a logarithmic scale."""
     frames = windows.reshape(*windows.shape[:2], *sensor.shape)
     for axis, most in ((1, steps), (2, side), (3, side)):
-        frames = averaged_down(frames, axis, most)
+        frames = average_down(frames, axis, most)
     return np.sign(frames) * np.log1p(np.abs(frames))
 
 

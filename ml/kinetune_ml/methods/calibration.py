@@ -29,7 +29,7 @@ class Calibration:
 
 
 @dataclass
-class Evidence:
+class HeldOutResults:
     """Held-out people's results, a person at a time."""
 
     _losses: list[Array] = field(default_factory=list)

@@ -205,7 +205,7 @@ class Model(ABC, Generic[OptionsT]):
                 "untrained_activity",
                 f"{self.name} was not trained on {', '.join(map(repr, new))}. Train again with recordings of it.",
             )
-        support = support.thinned(min(self.support_cap, max(3, _MOST_SUPPORT_WINDOWS // len(activities))))
+        support = support.subsample(min(self.support_cap, max(3, _MOST_SUPPORT_WINDOWS // len(activities))))
         labels = support.labels(activities)
         weights = _require_converged(self._personalise(Support(support.values, labels, activities)))
         return PersonalModel(self, activities, weights | remember(support.values, labels, self.layout))

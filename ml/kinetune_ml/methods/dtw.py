@@ -18,7 +18,7 @@ from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import short_series
 from kinetune_ml.methods.contract import Model, Support, Training, population_scores
 from kinetune_ml.methods.explanations import Explanation, Template
-from kinetune_ml.methods.linear_svm import fit_svm, svm_margins
+from kinetune_ml.methods.linear_svm import fit_linear_svm, svm_margins
 from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
 from kinetune_ml.methods.validation.protocols import population as without_support
 from kinetune_ml.signals.layout import Frozen
@@ -167,7 +167,7 @@ def _fit(population: Population, options: DtwOptions, choice: _Choice, rng: np.r
         for own in population
     ]
     distances, truth = map(np.concatenate, zip(*rows, strict=True))
-    svm = fit_svm(_features(distances), truth, options.penalty)
+    svm = fit_linear_svm(_features(distances), truth, options.penalty)
     return _as_weights(choice) | svm | {"templates": averages, "labels": np.array(labels), "shifts": np.array(shifts)}
 
 

@@ -8,7 +8,7 @@ from scipy.special import entr
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import short_series
 from kinetune_ml.methods.contract import Model, Support, Training
-from kinetune_ml.methods.linear_svm import fit_svm, svm_margins
+from kinetune_ml.methods.linear_svm import fit_linear_svm, svm_margins
 from kinetune_ml.signals.layout import Frozen, Layout, MotionSensor
 
 _BANDS = 8
@@ -32,7 +32,7 @@ class Handcrafted(Model[HandcraftedOptions]):
         population = training.population
         rows = [(describe(own.values, population.layout), own.labels(population.activities)) for own in population]
         features, labels = map(np.concatenate, zip(*rows, strict=True))
-        weights = fit_svm(features, labels, training.options.penalty)
+        weights = fit_linear_svm(features, labels, training.options.penalty)
         training.report(1, 1, lambda: weights)
         return weights
 

@@ -10,7 +10,7 @@ _KEPT_VARIANCE = 0.9999
 _MOST_COMPONENTS = 256
 
 
-def fit_svm(features: Array, labels: Array, penalty: float) -> Weights:
+def fit_linear_svm(features: Array, labels: Array, penalty: float) -> Weights:
     """Standardise, project, and fit one activity against the rest, each weighted alike. `penalty` is the SVM's C."""
     from sklearn.decomposition import PCA
     from sklearn.exceptions import ConvergenceWarning

@@ -15,10 +15,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features.augmentation import Variation
-from kinetune_ml.features.reductions import averaged_down, small_frames
+from kinetune_ml.features.augmentation import Augmentation
+from kinetune_ml.features.reductions import average_down, shrink_frames
 from kinetune_ml.methods.contract import Support, population_scores
-from kinetune_ml.methods.networks.episodic_model import activity_shares
+from kinetune_ml.methods.networks.episodic_model import averaging_matrix
 from kinetune_ml.methods.networks.inputs import ImageTable
 from kinetune_ml.methods.networks.neural_model import Losses, NeuralModel, NeuralOptions
 from kinetune_ml.methods.networks.tasks import TaskOptions
@@ -28,7 +28,7 @@ _EMBEDDING = 128
 _COSINE_WEIGHT, _HEAD_WEIGHT, _RIDGE_WEIGHT = 10, 0.5, 10
 _KERNEL_SHARPNESS, _KERNEL_NOISE = 2, 0.1
 _SUPPORT_ROWS = 200
-_MOTION = Variation(degrees=40, speed=0.15, size=0.3)
+_MOTION = Augmentation(degrees=40, speed=0.15, size=0.3)
 #: The most that a frame is shifted, as a share of half its side; turned, in radians; and scaled.
 _SHIFT, _TURN, _ZOOM = 0.15, 0.1, 0.1
 
@@ -82,8 +82,8 @@ class Proto(NeuralModel[ProtoOptions]):
     @staticmethod
     def _inputs(windows: Array, layout: Layout) -> Array:
         if isinstance(layout.sensor, FrameSensor):
-            return small_frames(windows, layout.sensor, max(1, round(layout.window_s)))
-        return averaged_down(windows, 1, round(layout.window_s * 50))
+            return shrink_frames(windows, layout.sensor, max(1, round(layout.window_s)))
+        return average_down(windows, 1, round(layout.window_s * 50))
 
     @classmethod
     def _build(cls, options: ProtoOptions, image: tuple[int, ...], activities: int) -> ProtoNetwork:
@@ -148,7 +148,7 @@ class Proto(NeuralModel[ProtoOptions]):
 
 
 def _prototypes(embeddings: Tensor, labels: Tensor) -> Tensor:
-    return functional.normalize(activity_shares(labels) @ embeddings)
+    return functional.normalize(averaging_matrix(labels) @ embeddings)
 
 
 def _kernel(first: Tensor, second: Tensor) -> Tensor:

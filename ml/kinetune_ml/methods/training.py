@@ -8,7 +8,7 @@ import numpy as np
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.methods import DEFAULT_METHODS, method_named
-from kinetune_ml.methods.calibration import Evidence
+from kinetune_ml.methods.calibration import HeldOutResults
 from kinetune_ml.methods.contract import Epoch, Model, Observer, Training
 from kinetune_ml.methods.validation import protocols
 from kinetune_ml.methods.validation.folds import Fold, make_folds
@@ -46,15 +46,15 @@ def train(
 
         return kind.train(Training(kind, people, parsed, seed, observe))
 
-    model, evidence = fit(population, 0), Evidence()
+    model, results = fit(population, 0), HeldOutResults()
     for stage, fold in enumerate(folds, start=1):
         # Half of a tiny population may be too little to train on.
         with suppress(InputError):
-            _gather(fit(fold.train, stage), fold, evidence, rng)
-    return replace(model, calibration=evidence.calibration())
+            _gather(fit(fold.train, stage), fold, results, rng)
+    return replace(model, calibration=results.calibration())
 
 
-def _gather(model: Model[Any], fold: Fold, evidence: Evidence, rng: np.random.Generator) -> None:
+def _gather(model: Model[Any], fold: Fold, results: HeldOutResults, rng: np.random.Generator) -> None:
     layout = model.layout
     for own in fold.test:
         if model.fixed_head:
@@ -62,13 +62,13 @@ def _gather(model: Model[Any], fold: Fold, evidence: Evidence, rng: np.random.Ge
         if not len(own) or not len((split := protocols.enrolment(own, layout, _SHOTS, rng)).queries):
             continue
         assert split.support is not None
-        personal, queries = model.adapt(split.support), split.queries.thinned(_QUERIES)
+        personal, queries = model.adapt(split.support), split.queries.subsample(_QUERIES)
         logits, strangeness, _ = personal.judge(queries.values)
         truth, reworn = queries.labels(personal.activities), strangeness
         if isinstance(layout.sensor, MotionSensor):
             turned_logits, reworn, _ = personal.judge(protocols.turned(queries, layout.sensor, 30, rng).values)
             # Nothing is lost by rejecting a window that the method gets wrong.
             reworn = np.where(turned_logits.argmax(axis=1) == truth, reworn, 0)
-        evidence.add(logits, truth, strangeness, reworn)
+        results.add(logits, truth, strangeness, reworn)
         scores = personal.score_as_population(split.support.values)
-        evidence.add_population_scores(split.support.activity, scores, model.activities)
+        results.add_population_scores(split.support.activity, scores, model.activities)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.features.reductions import small_frames
+from kinetune_ml.features.reductions import shrink_frames
 from kinetune_ml.repetitions.stalls import is_stalled, with_stalls_bridged, with_stalls_patched
 from kinetune_ml.signals.layout import FrameSensor, Sensor
 from kinetune_ml.signals.resampling import resample
@@ -117,7 +117,7 @@ def movements_in(signal: Signal, sensor: Sensor) -> Iterator[Movement]:
 
 def _series(samples: Array, sensor: Sensor, every: int) -> Array:
     if isinstance(sensor, FrameSensor):
-        frames = small_frames(samples[None], sensor, len(samples), _FRAME_SIDE).reshape(len(samples), -1)
+        frames = shrink_frames(samples[None], sensor, len(samples), _FRAME_SIDE).reshape(len(samples), -1)
         return _run_means(frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-9), every)
     axes, magnitudes = _run_means(samples, every), []
     for group in sensor.groups:

@@ -68,7 +68,7 @@ class LabelledWindows:
             )
         return recordings
 
-    def thinned(self, most: int) -> "LabelledWindows":
+    def subsample(self, most: int) -> "LabelledWindows":
         """At most `most` windows of each activity, spread evenly over its recordings and their length.
 
         Where the recordings outnumber the places, the latest ones get them.
@@ -150,7 +150,7 @@ def _numbers_by_value(person: str) -> tuple[int, str]:
     return (int(person) if person.isdecimal() else -1, person)
 
 
-def activity_shares(labels: Array) -> Array:
+def averaging_matrix(labels: Array) -> Array:
     """Weights (the activities present, n) that turn rows into each activity's mean row."""
     members = labels == np.unique(labels)[:, None]
     return (members / members.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -7,7 +7,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.signals.layout import MotionSensor
 
 
-def random_turns(sensor: MotionSensor, degrees: Array, rng: np.random.Generator) -> Array:
+def random_rotations(sensor: MotionSensor, degrees: Array, rng: np.random.Generator) -> Array:
     """Matrices (n, channels, channels) that turn each placement by `degrees` (n,), about its own random axis.
 
     Apply them as `windows @ turns`.

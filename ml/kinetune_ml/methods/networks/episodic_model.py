@@ -48,7 +48,7 @@ class Comparer(nn.Module, ABC):
         rows, size = np.concatenate([task.support, task.queries]), len(task.support)
         labels = table.labels_at(rows).unique(return_inverse=True)[1]
         support, queries = self.encoder(table.images[torch.from_numpy(rows)]).split([size, len(task.queries)])
-        return self.loss(self.compare(queries, self.summarise(support, activity_shares(labels[:size]))), labels[size:])
+        return self.loss(self.compare(queries, self.summarise(support, averaging_matrix(labels[:size]))), labels[size:])
 
 
 class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
@@ -67,7 +67,7 @@ class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
 
     def _personalise(self, support: Support) -> Weights:
         embeddings = self.network.encoder(self.images(support.windows))
-        summary = self.network.summarise(embeddings, activity_shares(torch.from_numpy(support.labels)))
+        summary = self.network.summarise(embeddings, averaging_matrix(torch.from_numpy(support.labels)))
         return {name: part.contiguous().numpy() for name, part in summary.items()}
 
     def _score(self, personal: Weights, windows: Array) -> Array:
@@ -78,6 +78,6 @@ class EpisodicModel(NeuralModel[OptionsT], Generic[OptionsT]):
             return torch.cat([self.network.compare(self.network.encoder(batch), summary) for batch in batches]).numpy()
 
 
-def activity_shares(labels: Tensor) -> Tensor:
+def averaging_matrix(labels: Tensor) -> Tensor:
     members = functional.one_hot(labels).T.float()
     return members / members.sum(1, keepdim=True)

@@ -14,7 +14,7 @@ import numpy as np
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import short_series
 from kinetune_ml.signals.layout import Layout, MotionSensor
-from kinetune_ml.signals.population import activity_shares
+from kinetune_ml.signals.population import averaging_matrix
 
 _SPREAD_SHARE = 0.3
 #: These put each kind of sensor on the scale that the default threshold suits.
@@ -31,7 +31,7 @@ def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
     from kinetune_ml.methods.novelty import kernel  # Loads numba.
 
     points = outline_points(windows, layout)
-    shares = activity_shares(labels)
+    shares = averaging_matrix(labels)
     members, centres = shares > 0, shares @ points
     offsets = np.square(points - centres[labels]).sum(axis=1)
     flipped = []
@@ -80,9 +80,9 @@ def _strangeness(
 
 def outline_points(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        from kinetune_ml.features.coarse import outline  # Loads numba.
+        from kinetune_ml.features.coarse import coarse_features  # Loads numba.
 
-        return outline(windows, layout)
+        return coarse_features(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.

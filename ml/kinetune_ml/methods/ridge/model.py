@@ -23,15 +23,15 @@ from pydantic import Field
 from scipy.linalg import lapack
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.features.augmentation import Copy, rounds_of, with_copies
+from kinetune_ml.features.augmentation import CopyKind, augment, copies_by_kind
 from kinetune_ml.features.feature_rate import at_feature_rate
 from kinetune_ml.features.motion import Extractor
 from kinetune_ml.methods.contract import Model, Support, Training
 from kinetune_ml.methods.novelty.kernel import doubt, log_mahalanobis
-from kinetune_ml.methods.ridge.orientation import Moments, turn_to_usual, usual_wearing
+from kinetune_ml.methods.ridge.orientation import Moments, fit_usual_orientation, rotation_to_usual
 from kinetune_ml.methods.ridge.space import activity_space, precisions
 from kinetune_ml.signals.layout import Frozen, Layout, MotionSensor
-from kinetune_ml.signals.population import Population, activity_shares
+from kinetune_ml.signals.population import Population, averaging_matrix
 
 #: Biases, scales and the usual way of wearing are read from this many people, and this many windows.
 _SURVEYED_PEOPLE, _SURVEYED_WINDOWS = 40, 600
@@ -43,9 +43,9 @@ _MOST_CENTRES = 300
 _STRENGTH_WEIGHT, _DOUBT_LEVEL, _DOUBT_SCALE = 4.3, 7.0, 1.5
 
 
-_HALF, _NEAR_HALF = Copy(speed=0.1, size=0.3, part=0.5), Copy(turn=0.25, part=0.5, weight=2.5)
-_POPULATION_COPIES = (Copy(), Copy(speed=0.2, size=0.3), Copy(speed=0.2, size=0.3))
-_SUPPORT_COPIES = (Copy(), _HALF, _NEAR_HALF, _HALF, Copy(speed=0.2, size=0.3), _HALF)
+_HALF, _NEAR_HALF = CopyKind(speed=0.1, size=0.3, part=0.5), CopyKind(turn=0.25, part=0.5, weight=2.5)
+_POPULATION_COPIES = (CopyKind(), CopyKind(speed=0.2, size=0.3), CopyKind(speed=0.2, size=0.3))
+_SUPPORT_COPIES = (CopyKind(), _HALF, _NEAR_HALF, _HALF, CopyKind(speed=0.2, size=0.3), _HALF)
 
 
 class RidgeOptions(Frozen):
@@ -83,13 +83,13 @@ class Ridge(Model[RidgeOptions]):
         centres: list[Array] = []
         for number, (windows, labels) in enumerate(_people(population, population.people, options.max_windows)):
             windows = windows @ _turn(windows, labels, count, usual, sensor, options)
-            copies = with_copies(windows, options.copies, _POPULATION_COPIES, options.degrees, sensor, rng)
+            copies = augment(windows, options.copies, _POPULATION_COPIES, options.degrees, sensor, rng)
             rows, labels = _standardised(copies, weights), np.resize(labels, len(copies))
             gram += rows.T @ rows
             sums += rows.T @ _targets(labels, count, count)
             total += len(rows)
             if len(centres) < _MOST_CENTRES:
-                centres.extend(activity_shares(labels) @ rows)
+                centres.extend(averaging_matrix(labels) @ rows)
             training.report(number + 1, len(population) + 1, None)
 
         gram /= total
@@ -115,14 +115,14 @@ class Ridge(Model[RidgeOptions]):
 
         if len(windows):
             count = int(np.clip(_SUPPORT_ROWS // len(windows) - 1, 4, 33))
-            copies = with_copies(windows @ own["turn"], count, _SUPPORT_COPIES, options.degrees, sensor, rng)
+            copies = augment(windows @ own["turn"], count, _SUPPORT_COPIES, options.degrees, sensor, rng)
             rows = _standardised(copies, weights)
             labels, prior = np.resize(support.labels, len(rows)), options.prior_share * fitted
             row_weights = _row_weights(support.labels, count, options)
             fitted = self._updated(prior, rows, labels, row_weights)
             if self.weights:
                 points = rows @ (weights["space"] / weights["scale"][:, None]) + weights["centre"] @ weights["space"]
-                own["places"] = activity_shares(support.labels) @ points[: len(windows)]
+                own["places"] = averaging_matrix(support.labels) @ points[: len(windows)]
                 own["precisions"] = precisions(points - own["places"][labels], labels, row_weights)
 
         folded = (fitted * weights["scale"][:, None]).astype(np.float32)
@@ -166,7 +166,7 @@ def _sensor(layout: Layout) -> MotionSensor:
 
 def _people(population: Population, people: Iterable[str], most: int) -> Iterator[tuple[Array, Array]]:
     for own in map(population.load, people):
-        own = own.thinned(most)
+        own = own.subsample(most)
         yield at_feature_rate(own.values, population.layout), own.labels(population.activities)
 
 
@@ -178,9 +178,9 @@ def _survey(population: Population, options: RidgeOptions, rng: np.random.Genera
     for windows, labels in _people(population, people, options.max_windows):
         moments.append(Moments.of(windows, labels, len(activities), sensor))
         samples.append(rng.permutation(windows)[: _SURVEYED_WINDOWS // len(people)].copy())
-    usual = usual_wearing(moments)
+    usual = fit_usual_orientation(moments)
     if options.align:
-        samples = [own @ turn_to_usual(each, usual, sensor) for own, each in zip(samples, moments, strict=True)]
+        samples = [own @ rotation_to_usual(each, usual, sensor) for own, each in zip(samples, moments, strict=True)]
     return usual, np.concatenate(samples)
 
 
@@ -189,11 +189,11 @@ def _turn(
 ) -> Array:
     if not options.align:
         return np.eye(sensor.width, dtype=np.float32)
-    return turn_to_usual(Moments.of(windows, labels, count, sensor), usual, sensor)
+    return rotation_to_usual(Moments.of(windows, labels, count, sensor), usual, sensor)
 
 
 def _fit_features(sample: Array, sensor: MotionSensor, options: RidgeOptions, rng: np.random.Generator) -> Weights:
-    varied = with_copies(sample, max(1, 120 // len(sample)), _POPULATION_COPIES[::-1], options.degrees, sensor, rng)
+    varied = augment(sample, max(1, 120 // len(sample)), _POPULATION_COPIES[::-1], options.degrees, sensor, rng)
     extractor = Extractor.fitted(varied[:: 1 + len(varied) // _SURVEYED_WINDOWS].copy(), sensor, rng)
     features = extractor(varied)
     return asdict(extractor) | {"centre": features.mean(axis=0), "scale": 1 / (features.std(axis=0) + 0.01)}
@@ -201,7 +201,7 @@ def _fit_features(sample: Array, sensor: MotionSensor, options: RidgeOptions, rn
 
 def _row_weights(labels: Array, count: int, options: RidgeOptions) -> Array:
     """The copies of a window weigh the same together, however many they are. So do the windows of an activity."""
-    copies = np.array([kind.weight for kind in rounds_of(count, _SUPPORT_COPIES).elements()])
+    copies = np.array([kind.weight for kind in copies_by_kind(count, _SUPPORT_COPIES).elements()])
     counts = np.bincount(labels)
     return np.outer([options.original_weight, *(12 * copies / copies.sum())], counts.mean() / counts[labels]).ravel()
 

@@ -48,7 +48,7 @@ class Moments:
         return Moments(self.means @ turns, turns.mT[:, None] @ self.spreads @ turns[:, None], self.done)
 
 
-def usual_wearing(people: list[Moments]) -> Weights:
+def fit_usual_orientation(people: list[Moments]) -> Weights:
     """The population's moments over their variances, once everyone is turned to agree."""
 
     def settled(start: list[Moments]) -> tuple[float, Weights]:
@@ -61,7 +61,7 @@ def usual_wearing(people: list[Moments]) -> Weights:
     return max(map(settled, starts), key=lambda result: result[0])[1]
 
 
-def turn_to_usual(own: Moments, usual: Weights, sensor: MotionSensor) -> Array:
+def rotation_to_usual(own: Moments, usual: Weights, sensor: MotionSensor) -> Array:
     """The matrix (channels, channels) for `windows @ turn`. A gyroscope follows the accelerometer beside it."""
     placements = [group.placement for group in sensor.groups if not group.is_gyroscope]
     by_placement = dict(zip(placements, _best_turns(own, usual), strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.signals.population import activity_shares
+from kinetune_ml.signals.population import averaging_matrix
 
 _SIZE = 20
 #: The variance that each place has in every direction, beside what its own rows show.
@@ -26,7 +26,7 @@ def precisions(offsets: Array, labels: Array, weights: Array) -> Array:
 
     The rows include turned copies, so a window that lies off a place only as a turn would put it is still near.
     """
-    shares = activity_shares(labels) * weights
+    shares = averaging_matrix(labels) * weights
     shares /= shares.sum(axis=1, keepdims=True)
     covariances = (shares[:, None] * offsets.T) @ offsets
     return np.linalg.inv(covariances + _LEAST_VARIANCE * np.eye(offsets.shape[1])).astype(np.float32)

@@ -9,7 +9,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import LabelledWindows
-from kinetune_ml.signals.rotations import random_turns
+from kinetune_ml.signals.rotations import random_rotations
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def reworn(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Gene
 
 
 def turned(windows: LabelledWindows, sensor: MotionSensor, degrees: float, rng: np.random.Generator) -> LabelledWindows:
-    turns = random_turns(sensor, np.full(windows.recording.max(initial=0) + 1, degrees), rng)
+    turns = random_rotations(sensor, np.full(windows.recording.max(initial=0) + 1, degrees), rng)
     return replace(windows, values=windows.values @ turns[windows.recording])
 
 
