@@ -1,7 +1,9 @@
 """Dataclasses that are stored as named arrays. Methods keep their state in these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
+from operator import itemgetter
 from types import NoneType
 from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
 
@@ -17,26 +19,20 @@ class StoredAs:
     name: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class NamedArrays:
     """Base of a dataclass that converts to and from `Weights`, the flat dictionary in which models are stored.
 
     A field is an array, an `int` or a `float`, and is stored under its own name. A field may also be another
     `NamedArrays`, whose arrays go into the same dictionary, or an optional one, which stores nothing if it is `None`.
+
+    Treat instances as read-only. They are not frozen, because every prediction builds some, and that would slow it.
     """
 
     @classmethod
     def from_weights(cls, weights: Weights) -> Self:
         """Build an instance from its own arrays among `weights`, without copying them. Other arrays are ignored."""
-        values: list[Any] = []
-        for field in _fields_of(cls):
-            if field.part:
-                values.append(field.part.find_in(weights) if field.is_optional else field.part.from_weights(weights))
-            elif field.is_number:
-                values.append(weights[field.stored_name].item())
-            else:
-                values.append(cls._from_array(weights[field.stored_name]))
-        return cls(*values)
+        return cls(*[field.read(weights) for field in _fields_of(cls)])
 
     @classmethod
     def find_in(cls, weights: Weights) -> Self | None:
@@ -48,16 +44,16 @@ class NamedArrays:
         weights: Weights = {}
         for field in _fields_of(type(self)):
             value = getattr(self, field.name)
-            if not field.part:
-                weights[field.stored_name] = self._to_array(value)
-            elif value is not None:
+            if isinstance(value, NamedArrays):
                 weights |= value.to_weights()
+            elif value is not None:
+                weights[field.stored_name] = self._to_array(value)
         return weights
 
     @staticmethod
-    def _from_array(array: Array) -> Any:
-        """Convert a stored array to a field's value. A subclass whose fields are tensors overrides this."""
-        return array
+    def _reader(stored_name: str) -> Callable[[Weights], Any]:
+        """Return a function that reads one array field. A subclass whose fields are tensors overrides this."""
+        return itemgetter(stored_name)
 
     @staticmethod
     def _to_array(value: Any) -> Array:
@@ -69,19 +65,19 @@ class _Field:
     name: str
     #: For a nested dataclass, the stored name of its first array.
     stored_name: str
-    #: The nested dataclass, if the field is one.
-    part: type[NamedArrays] | None = None
-    is_optional: bool = False
-    is_number: bool = False
+    read: Callable[[Weights], Any]
 
 
-@cache
-def _fields_of(cls: type[NamedArrays]) -> tuple[_Field, ...]:
+def _describe_fields(cls: type[NamedArrays]) -> tuple[_Field, ...]:
     hints = get_type_hints(cls, include_extras=True)
-    return tuple(_describe_field(field.name, hints[field.name]) for field in fields(cls))
+    return tuple(_describe_field(cls, field.name, hints[field.name]) for field in fields(cls))
 
 
-def _describe_field(name: str, hint: Any) -> _Field:
+# mypy does not see that a class is hashable.
+_fields_of: Callable[[type[NamedArrays]], tuple[_Field, ...]] = cache(_describe_fields)  # type: ignore[assignment]
+
+
+def _describe_field(owner: type[NamedArrays], name: str, hint: Any) -> _Field:
     stored_name = name
     if get_origin(hint) is Annotated:
         hint, stored_as = get_args(hint)
@@ -89,5 +85,7 @@ def _describe_field(name: str, hint: Any) -> _Field:
     is_optional = NoneType in get_args(hint)
     kind = get_args(hint)[0] if is_optional else hint
     if isinstance(kind, type) and issubclass(kind, NamedArrays):
-        return _Field(name, _fields_of(kind)[0].stored_name, kind, is_optional)
-    return _Field(name, stored_name, is_number=kind in (int, float))
+        return _Field(name, _fields_of(kind)[0].stored_name, kind.find_in if is_optional else kind.from_weights)
+    if kind in (int, float):
+        return _Field(name, stored_name, lambda weights: weights[stored_name].item())
+    return _Field(name, stored_name, owner._reader(stored_name))

@@ -10,6 +10,7 @@ def load_kernels() -> None:
     import kinetune_ml.features.coarse
     import kinetune_ml.features.motion
     import kinetune_ml.methods.novelty.kernel
+    import kinetune_ml.methods.ridge.kernel
     import kinetune_ml.reading.kernel
     import kinetune_ml.sessions.analysis
     import kinetune_ml.sessions.mix_ups  # noqa: F401

@@ -8,12 +8,12 @@ from kinetune_ml.arrays import Array, pack, unpack
 from kinetune_ml.named_arrays import NamedArrays, StoredAs
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Inner(NamedArrays):
     centres: Annotated[Array, StoredAs("places")]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Outer(NamedArrays):
     band: int
     bias: Array

@@ -26,7 +26,7 @@ def plain_series(window, directions):
 def test_the_feature_kernel_equals_plain_convolution(steps, seed):
     rng = np.random.default_rng(seed)
     windows = rng.normal([0, 0.5, 1], 0.5, (9, steps, 3)).astype(np.float32)
-    extractor = Extractor.fitted(windows[1:], SENSOR, rng)
+    extractor = Extractor.fit(windows[1:], SENSOR, rng)
     features, series = extractor(windows[:1])[0], plain_series(windows[0].astype(float), extractor.directions)
     for index in range(0, len(extractor.kernels), 23):
         which, dilation, *taps = extractor.kernels[index]

@@ -92,7 +92,7 @@ def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int,
 
 
 @compiled(fastmath=True, inline=True)
-def _output(series: Array, taps: _Taps, totals: Array, t: np.uintp) -> np.float32:
+def _output(series: Array, taps: _Taps, totals: Array, t: int | np.uintp) -> np.float32:
     row, a, b, c = taps
     return np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
 

@@ -1,6 +1,7 @@
-"""What every method is: trained on a population, personalised with a support set, then asked about windows.
+"""The contract of a method: it is trained on a population, personalised with a support set, and then predicts.
 
-The public methods here validate; a method writes only the hooks `_train`, `_personalise` and `_score`.
+The public methods here validate their input. A method writes only the hooks `_train`, `_personalise` and `_score`.
+The hooks pass state as `Weights`, the form in which it is stored. `NamedArrays` gives that state named, typed fields.
 """
 
 from abc import ABC, abstractmethod
@@ -19,7 +20,7 @@ from kinetune_ml.arrays import Array, Weights, pack, unpack
 from kinetune_ml.errors import InputError, describe_invalid
 from kinetune_ml.methods.calibration import Calibration
 from kinetune_ml.methods.explanations import Explanation, Template
-from kinetune_ml.methods.novelty.scores import remember
+from kinetune_ml.methods.novelty.scores import NoveltyMemory
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions.exercises import Kind
 from kinetune_ml.signals.layout import Frozen, Layout
@@ -29,14 +30,14 @@ from kinetune_ml.signals.signal import Signal, require_finite
 OptionsT = TypeVar("OptionsT", bound=Frozen)
 
 #: However many activities a person has, personalising reads about this many windows at most.
-_MOST_SUPPORT_WINDOWS = 600
+_MAX_SUPPORT_WINDOWS = 600
 #: The verifier of sets was fitted on ridge's outputs, which reach about this share of a probability.
 _PROBABILITY_SCALE = 0.6
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """How far a training has come. `model()` gives the model as it stands, if there is one, during the call only."""
+    """The progress of a training. `model()` builds the model as it stands, and is valid during the call only."""
 
     number: int
     total: int
@@ -47,6 +48,7 @@ class Epoch:
 
     @property
     def done(self) -> float:
+        """The share of all stages that is finished, from 0 to 1."""
         return (self.stage + self.number / self.total) / self.stages
 
 
@@ -55,7 +57,7 @@ Observer = Callable[[Epoch], None]
 
 @dataclass
 class Training(Generic[OptionsT]):
-    """One run of training: all that a method's `_train` may use."""
+    """One run of training: everything that a method's `_train` may use."""
 
     method: "type[Model[OptionsT]]"
     population: Population
@@ -68,17 +70,19 @@ class Training(Generic[OptionsT]):
         self.rng = np.random.default_rng(self.seed)
 
     def model(self, weights: Weights) -> "Model[OptionsT]":
+        """Wrap trained weights in a model of this method."""
         population = self.population
         return self.method(population.layout, population.activities, self.options, self.seed, weights)
 
     def report(self, number: int, total: int, weights: Callable[[], Weights] | None) -> None:
+        """Tell the observer that step `number` of `total` is done. `weights` gives the weights so far."""
         if self.observer:
             self.observer(Epoch(number, total, weights and (lambda: self.model(weights()))))
 
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """A checked support set: windows (n, time, channels), and labels (n,) that index `activities`."""
+    """A validated support set: windows (n, time, channels), and labels (n,) that index `activities`."""
 
     windows: Array
     labels: Array
@@ -99,13 +103,15 @@ class Model(ABC, Generic[OptionsT]):
     name: ClassVar[str]
     options_type: ClassVar[type[Frozen]]
     sensors: ClassVar[tuple[str, ...]] = ("motion", "frames")
-    #: Whether it knows only the activities that it was trained on.
+    #: Whether it can classify only the activities that it was trained on.
     fixed_head: ClassVar[bool] = False
-    #: If not, it can also predict for a person that it knows nothing of.
+    #: Whether it learns from the support windows. If not, the support only says which activities the person does.
+    personalises: ClassVar[bool] = True
+    #: Whether it needs a support set. If not, it can also predict for a person who has not enrolled.
     needs_support: ClassVar[bool] = True
-    #: If not, it can be trained on no one, and then works from the support set alone.
+    #: Whether it needs training people. If not, it can be trained on no one, and work from the support set alone.
     needs_population: ClassVar[bool] = True
-    #: Whether its weights hold training people's signals, so that it must go when one of them is erased.
+    #: Whether its weights hold training people's signals, so that it must be withdrawn when one of them is erased.
     holds_signals: ClassVar[bool] = False
     #: The most support windows of one activity that personalising reads, which bounds its cost.
     support_cap: ClassVar[int] = 30
@@ -113,36 +119,40 @@ class Model(ABC, Generic[OptionsT]):
     @classmethod
     @abstractmethod
     def _train(cls, training: Training[OptionsT]) -> Weights:
-        """Call `training.report` along the way and at the end. It shows progress, and stops a cancelled training."""
+        """Fit the population, and return the model's weights.
+
+        Call `training.report` along the way and at the end. It shows progress, and stops a cancelled training.
+        """
 
     @abstractmethod
-    def _personalise(self, support: Support) -> Weights: ...
+    def _personalise(self, support: Support) -> Weights:
+        """Adapt to a support set, and return the person's weights. The model itself must not change."""
 
     @abstractmethod
     def _score(self, personal: Weights, windows: Array) -> Array:
-        """Logits (n, the person's activities). A row must depend on its own window alone."""
+        """Return logits (n, the person's activities). Each row must depend on its own window alone."""
 
-    def _score_and_doubt(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
-        """Optional: with the logits, the method's own evidence of an unknown window, on the scale of `strangeness`."""
+    def _score_with_novelty(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
+        """Optional: return the logits together with the method's own novelty scores (n,), or `None`."""
         return self._score(personal, windows), None
 
     def _score_as_population(self, personal: Weights, windows: Array) -> Array:
-        """Optional: scores (n, the population's activities) from about 0 to about 1, so that those can be rivals.
+        """Optional: return scores (n, the population's activities), from about 0 to about 1.
 
-        A method that cannot judge an activity without support gives no columns.
+        With these, the population's other exercises become rivals when a set is verified. A method that cannot score
+        an activity without support returns no columns.
         """
         if self.needs_support or not self.activities:
             return np.empty((len(windows), 0))
-        return _PROBABILITY_SCALE * softmax(
-            self._score(self._for_anyone, windows) / self.calibration.temperature, axis=1
-        )
+        logits = self._score(self._weights_without_support, windows)
+        return _PROBABILITY_SCALE * softmax(logits / self.calibration.temperature, axis=1)
 
     def _templates(self, personal: Weights | None, activities: tuple[str, ...]) -> list[Template]:
-        """Optional: the person's templates or, without `personal`, the population's."""
+        """Optional: return the person's templates or, without `personal`, the population's."""
         raise InputError("no_templates", f"The method {self.name} has no templates to show. dtw has.")
 
     def _explain(self, window: Array, among: list[Template]) -> Explanation:
-        """A method that has templates also says which of them is nearest to a window (time, channels)."""
+        """Return the template that is nearest to a window (time, channels). It goes with `_templates`."""
         raise NotImplementedError
 
     @property
@@ -151,10 +161,12 @@ class Model(ABC, Generic[OptionsT]):
         return {}
 
     def templates(self) -> list[Template]:
+        """Return the population's templates, if the method has any."""
         return self._templates(None, self.activities)
 
     @classmethod
     def parse_options(cls, options: Mapping[str, Any]) -> Any:
+        """Validate options, and return them as the method's `options_type`."""
         try:
             return cls.options_type.model_validate(options)
         except ValidationError as error:
@@ -205,24 +217,26 @@ class Model(ABC, Generic[OptionsT]):
                 "untrained_activity",
                 f"{self.name} was not trained on {', '.join(map(repr, new))}. Train again with recordings of it.",
             )
-        support = support.subsample(min(self.support_cap, max(3, _MOST_SUPPORT_WINDOWS // len(activities))))
+        per_activity = min(self.support_cap, max(3, _MAX_SUPPORT_WINDOWS // len(activities)))
+        support = support.subsample(per_activity)
         labels = support.labels(activities)
         weights = _require_converged(self._personalise(Support(support.values, labels, activities)))
-        return PersonalModel(self, activities, weights | remember(support.values, labels, self.layout))
+        memory = NoveltyMemory.fit(support.values, labels, self.layout)
+        return PersonalModel(self, activities, weights | memory.to_weights())
 
     def for_anyone(self) -> PersonalModel:
-        """The population's model as it is, over all its activities."""
+        """Return the population's model with no personalisation, over all its activities."""
         if self.needs_support or not self.activities:
             raise InputError("no_support", f"{self.name} cannot predict without a support set.")
-        return PersonalModel(self, self.activities, self._for_anyone)
+        return PersonalModel(self, self.activities, self._weights_without_support)
 
     @cached_property
-    def _for_anyone(self) -> Weights:
+    def _weights_without_support(self) -> Weights:
         nothing = np.empty((0, self.layout.window_samples, self.layout.sensor.width), np.float32)
         return self._personalise(Support(nothing, np.empty(0, np.int64), self.activities))
 
     def positions(self, activities: tuple[str, ...]) -> Array:
-        """Where each stands in the population's activities, or -1 if it is new."""
+        """Return each activity's index among the population's activities, or -1 if it is new."""
         return np.array([self.activities.index(each) if each in self.activities else -1 for each in activities])
 
     def require_windows(self, windows: Array) -> None:
@@ -235,6 +249,7 @@ class Model(ABC, Generic[OptionsT]):
         require_finite(windows, "windows")
 
     def to_bytes(self) -> bytes:
+        """Serialise the model, without pickle. `load_model` reads it."""
         header = {
             "method": self.name,
             "layout": self.layout.model_dump(mode="json"),
@@ -254,6 +269,7 @@ class Model(ABC, Generic[OptionsT]):
 
     @cached_property
     def fingerprint(self) -> str:
+        """A digest of the trained model, which ties each personal model to the one that it was built from."""
         digest = blake2b(f"{self.name} {self.seed} {self.activities}".encode(), digest_size=16)
         for name in sorted(self.weights):
             digest.update(self.weights[name].tobytes())
@@ -264,9 +280,9 @@ class Model(ABC, Generic[OptionsT]):
 
 
 def population_scores(scores: Array, known: Array) -> Array:
-    """The population's scores (n, its activities) for a person's activities, given their `Model.positions`.
+    """Select a person's columns from the population's scores (n, its activities).
 
-    The population cannot judge an activity that it never did, so that one ties with its favourite.
+    `known` is the `Model.positions` of the person's activities. An unseen activity gets the highest known score.
     """
     if (known < 0).all():
         return np.zeros((len(scores), len(known)))

@@ -1,3 +1,5 @@
+"""A model that has been adapted to one person."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +11,7 @@ from numpy.typing import ArrayLike
 from kinetune_ml.arrays import Array, Weights, pack
 from kinetune_ml.errors import InputError
 from kinetune_ml.methods.explanations import Explanation, Template
-from kinetune_ml.methods.novelty.scores import strangeness, strangeness_by_activity
+from kinetune_ml.methods.novelty.scores import NoveltyMemory
 from kinetune_ml.methods.predictions import Predictions
 from kinetune_ml.repetitions.exercises import Kind, ReviewedSet
 from kinetune_ml.signals.layout import Layout
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from kinetune_ml.methods.contract import Model
     from kinetune_ml.repetitions.examples import Repertoire
 
+#: A long signal is classified this many windows at a time, which bounds the memory that it needs.
 _BATCH_WINDOWS = 256
 
 
@@ -29,6 +32,7 @@ class PersonalModel:
 
     model: "Model[Any]"
     activities: tuple[str, ...]
+    #: The stored form of the person's state: the method's arrays, the novelty memory's, and the repertoire.
     weights: Weights
 
     @property
@@ -37,11 +41,12 @@ class PersonalModel:
 
     @property
     def can_analyse(self) -> bool:
-        """Whether it has the examples that sets are found with."""
+        """Whether it has the repetition templates that finding sets needs."""
         return "repertoire" in self.weights
 
     @cached_property
     def repertoire(self) -> "Repertoire":
+        """The person's exercises, and the examples that a session's sets are compared with."""
         from kinetune_ml.repetitions.examples import Repertoire  # Loads numba.
 
         if not self.can_analyse:
@@ -57,7 +62,7 @@ class PersonalModel:
 
     @cached_property
     def positions(self) -> list[int]:
-        """Where each activity stands in the population's, or -1 if it is new."""
+        """Each activity's index among the population's activities, or -1 if it is new."""
         return self.model.positions(self.activities).tolist()
 
     def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
@@ -81,11 +86,11 @@ class PersonalModel:
         return self._classify(values, np.arange(len(values)) * self.model.layout.hop_s)
 
     def templates(self) -> list[Template]:
-        """The person's own."""
+        """Return the person's own templates, if the method has any."""
         return self.model._templates(self.weights, self.activities)
 
     def explain(self, signal: Signal | ArrayLike, *, with_population: bool = True) -> list[Explanation]:
-        """For each window, the nearest template of the activity that fits it best, and the alignment with it."""
+        """Return, for each window, the nearest template of its likeliest activity and their alignment."""
         among = self.templates() + (self.model.templates() if with_population else [])
         windows = cut_windows(signal, self.model.layout)
         best = self._classify(windows, windows.start_s).probabilities.argmax(axis=1)
@@ -94,34 +99,48 @@ class PersonalModel:
             for window, index in zip(windows[:], best, strict=True)
         ]
 
-    def judge(self, windows: Array) -> tuple[Array, Array, Array]:
-        """Checked windows' logits and strangeness, before calibration, and whether each looks turned over."""
-        logits, doubt = self.model._score_and_doubt(self.weights, windows)
-        return logits, *strangeness(self.weights, windows, logits.argmax(axis=1), doubt, self.model.layout)
+    def score_windows(self, windows: Array) -> tuple[Array, Array, Array]:
+        """Return validated windows' uncalibrated logits, their novelty scores, and whether each looks upside down."""
+        logits, method_novelty = self.model._score_with_novelty(self.weights, windows)
+        memory = NoveltyMemory.find_in(self.weights)
+        if memory is None:
+            # With no support set, no window can be unlike it.
+            return logits, np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
+        novelty, is_flipped = memory.score(windows, logits.argmax(axis=1), method_novelty, self.model.layout)
+        return logits, novelty, is_flipped
 
     def score_each_activity(self, windows: Array) -> tuple[Array, Array, Array]:
-        """Return checked windows' calibrated logits, novelty for each activity, and scores by the population."""
+        """Return validated windows' calibrated logits, novelty for each activity, and scores by the population."""
         model = self.model
-        logits, doubt = model._score_and_doubt(self.weights, windows)
-        novelty = strangeness_by_activity(self.weights, windows, doubt, model.layout)
+        logits, method_novelty = model._score_with_novelty(self.weights, windows)
+        novelty = NoveltyMemory.from_weights(self.weights).score_each_activity(windows, method_novelty, model.layout)
         return logits / model.calibration.temperature, novelty, self.score_as_population(windows)
 
     def score_as_population(self, windows: Array) -> Array:
-        """Return checked windows' scores for each of the population's activities, if the method can give any."""
+        """Return validated windows' scores for each of the population's activities, if the method can give any."""
         return self.model._score_as_population(self.weights, windows)
 
     def _classify(self, windows: Windows | Array, start_s: Array) -> Predictions:
-        from kinetune_ml.methods.novelty import kernel  # Loads numba.
+        import kinetune_ml.methods.novelty.kernel as kernel  # Loads numba.
 
-        batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in range(0, len(windows), _BATCH_WINDOWS)]
-        logits, unlike, turned = batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
+        if len(windows) <= _BATCH_WINDOWS:
+            logits, novelty, is_flipped = self.score_windows(windows[:])
+        else:
+            starts = range(0, len(windows), _BATCH_WINDOWS)
+            batches = [self.score_windows(windows[at : at + _BATCH_WINDOWS]) for at in starts]
+            logits, novelty, is_flipped = map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
-        probabilities = kernel.probabilities(np.ascontiguousarray(logits), calibration.temperature)
-        window_s = self.model.layout.window_s
-        return Predictions(self.activities, window_s, start_s, probabilities, unlike - calibration.threshold, turned)
+        return Predictions(
+            activities=self.activities,
+            window_s=self.model.layout.window_s,
+            start_s=start_s,
+            probabilities=kernel.probabilities(np.ascontiguousarray(logits), calibration.temperature),
+            unfamiliarity=novelty - calibration.threshold,
+            turned_over=is_flipped,
+        )
 
     def to_bytes(self) -> bytes:
-        """The personal part alone; `Model.load_personal` reads it."""
+        """Serialise the personal part alone. `Model.load_personal` reads it."""
         return pack({"built_from": self.model.fingerprint, "activities": self.activities}, self.weights)
 
     def __repr__(self) -> str:

@@ -1,1 +1,1 @@
-"""Telling a window that is none of a person's activities."""
+"""Novelty detection: recognising a window that is none of a person's activities."""

@@ -1,4 +1,4 @@
-"""The compiled arithmetic of strangeness, doubt and probability. For one window, NumPy's calls would cost more."""
+"""The compiled arithmetic of novelty scores and probabilities. For one window, NumPy's call overhead would dominate."""
 
 import numpy as np
 from numba import types
@@ -6,16 +6,27 @@ from numba import types
 from kinetune_ml.arrays import Array
 from kinetune_ml.compiled import compiled, read_only
 
-#: Added to each squared distance before its log is taken.
-FLOOR = 0.03
-_FLIP_MARGIN, _FLIP_WEIGHT, _REST_WEIGHT = 0.5, 3, 10
+#: Added to each squared distance before its log is taken, so that a near-exact match cannot dominate.
+DISTANCE_FLOOR = 0.03
+#: A window looks upside down if its log distance to the flipped support is this much less than to the upright one.
+_FLIP_MARGIN = 0.5
+#: The novelty score rises by this for each unit of log distance beyond that margin.
+_FLIP_WEIGHT = 3
+#: The novelty score rises by this for a motionless window, which puts it above any threshold.
+_REST_PENALTY = 10
 
-_ROWS, _INDICES, _FIGURES = read_only(types.float32, 2), read_only(types.intp, 1), read_only(types.float64, 1)
+_WINDOWS = read_only(types.float32, 3)
+_ROWS = read_only(types.float32, 2)
+_INDICES = read_only(types.intp, 1)
+_VALUES = read_only(types.float64, 1)
 
 
-@compiled(types.float64[::1](read_only(types.float32, 3)), fastmath=True)
+@compiled(types.float64[::1](_WINDOWS), fastmath=True)
 def variance(windows: Array) -> Array:
-    """Of the first three channels, about their first sample; a few steps are enough to tell rest."""
+    """Estimate each window's variance, from its first three channels' differences from their first sample.
+
+    Every eighth step is read, which is enough to detect rest.
+    """
     totals, steps = np.zeros(len(windows)), range(1, windows.shape[1], 8)
     for number, window in enumerate(windows):
         for t in steps:
@@ -25,16 +36,17 @@ def variance(windows: Array) -> Array:
 
 
 @compiled(fastmath=True)
-def _log_distances(point: Array, chosen: int, landmarks: Array, labels: Array, activities: int) -> Array:
-    """To the chosen activity's centre, to its nearest window, to anything upright, and to anything turned over.
+def _log_distances(point: Array, chosen: int, references: Array, labels: Array, activities: int) -> Array:
+    """Return four log squared distances from a point to the `references` of a `NoveltyMemory`.
 
-    `landmarks` are the activities' centres, then the support windows, which have `labels`, then any turned over.
+    They are to the chosen activity's centre, to its nearest support window, to the nearest upright reference, and to
+    the nearest flipped one.
     """
     found = np.full(4, 1e30)
-    for at, landmark in enumerate(landmarks):
+    for at, reference in enumerate(references):
         square = np.float32(0)
         for each in range(len(point)):
-            square += (point[each] - landmark[each]) ** 2
+            square += (point[each] - reference[each]) ** 2
         is_upright = at < activities + len(labels)
         if at == chosen:
             found[0] = square
@@ -42,78 +54,46 @@ def _log_distances(point: Array, chosen: int, landmarks: Array, labels: Array, a
             found[1] = min(found[1], square)
         which = 2 if is_upright else 3
         found[which] = min(found[which], square)
-    return np.log(found + FLOOR)
+    return np.log(found + DISTANCE_FLOOR)
 
 
-@compiled(
-    (
-        read_only(types.float32, 3),
-        _ROWS,
-        _INDICES,
-        _ROWS,
-        _INDICES,
-        read_only(types.float32, 1),
-        _FIGURES,
-        types.float64,
-        types.float64,
-        _FIGURES,
-    ),
-    fastmath=True,
-)
-def strangeness(
+_MEMORY = (_ROWS, _INDICES, read_only(types.float32, 1), _VALUES)
+
+
+@compiled((_WINDOWS, _ROWS, _INDICES, *_MEMORY, types.float64, types.float64, _VALUES), fastmath=True)
+def novelty_scores(
     windows: Array,
     points: Array,
     chosen: Array,
-    landmarks: Array,
+    references: Array,
     labels: Array,
     allowance: Array,
-    motionless: Array,
-    level: float,
-    share: float,
+    rest_variance: Array,
+    offset: float,
+    weight: float,
     base: Array,
 ) -> tuple[Array, Array]:
-    """`base`, plus a `share` of each window's strangeness by outline, plus that for being turned over or at rest."""
-    found, is_turned, variances = base.copy(), np.empty(len(points), np.bool_), variance(windows)
+    """Return each window's novelty score, and whether it looks upside down.
+
+    The score is `base`, plus `weight` times the score of the window's coarse features `points`, plus the penalties
+    for being upside down or motionless.
+    """
+    scores, is_flipped = base.copy(), np.empty(len(points), np.bool_)
+    variances = variance(windows)
     for at, activity in enumerate(chosen):
-        centre, nearest, upright, flipped = _log_distances(points[at], activity, landmarks, labels, len(allowance))
+        centre, nearest, upright, flipped = _log_distances(points[at], activity, references, labels, len(allowance))
         upside_down = max(upright - flipped - _FLIP_MARGIN, 0)
-        found[at] += share * ((centre + nearest) / 2 - allowance[activity] + level)
-        found[at] += _FLIP_WEIGHT * upside_down + _REST_WEIGHT * (variances[at] < motionless[activity])
-        is_turned[at] = upside_down > 0
-    return found, is_turned
+        scores[at] += weight * ((centre + nearest) / 2 - allowance[activity] + offset)
+        scores[at] += _FLIP_WEIGHT * upside_down + _REST_PENALTY * (variances[at] < rest_variance[activity])
+        is_flipped[at] = upside_down > 0
+    return scores, is_flipped
 
 
 @compiled([(_ROWS, types.float64), (read_only(types.float64, 2), types.float64)])
 def probabilities(logits: Array, temperature: float) -> Array:
-    """The softmax of each row."""
+    """Return the softmax of each row, at a temperature."""
     found = np.empty(logits.shape)
     for at, row in enumerate(logits):
         odds = np.exp((row - row.max()) / temperature)
         found[at] = odds / odds.sum()
     return found
-
-
-@compiled(types.float32[:, ::1](_ROWS, _ROWS, read_only(types.float32, 3)), fastmath=True)
-def log_mahalanobis(points: Array, places: Array, precisions: Array) -> Array:
-    """The log of each point's mean squared distance to each place, by that place's own precision."""
-    logs, size = np.empty((len(points), len(places)), np.float32), points.shape[1]
-    for number, point in enumerate(points):
-        for at, place in enumerate(places):
-            square = np.float32(0)
-            for row in range(size):
-                along = np.float32(0)
-                for each in range(size):
-                    along += precisions[at, row, each] * (point[each] - place[each])
-                square += along * (point[row] - place[row])
-            logs[number, at] = np.log(square / size + 1e-3)
-    return logs
-
-
-@compiled(types.float64[::1](_ROWS, _ROWS, types.float64), fastmath=True)
-def doubt(outputs: Array, log_distances: Array, output_weight: float) -> Array:
-    """The log distance to the place of the best output, plus half that to the second nearest, less that output."""
-    doubts = np.empty(len(outputs))
-    for number, logs in enumerate(log_distances):
-        best, second = outputs[number].argmax(), np.sort(logs)[min(1, len(logs) - 1)]
-        doubts[number] = logs[best] + second / 2 - output_weight * outputs[number, best]
-    return doubts

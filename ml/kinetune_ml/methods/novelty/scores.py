@@ -1,93 +1,123 @@
-"""How unlike a person's support a window is. Every method's "unknown" rests on this.
+"""The novelty score: how unlike a person's support a window is. Above a calibrated threshold, the window is unknown.
 
-Windows are reduced to a coarse outline (posture, and how much movement there is at several time scales), in fixed
+Windows are reduced to coarse features (posture, and the amount of movement at several time scales). These are in fixed
 units, so no population is needed. With `d` the squared distance to the activity that the method chose,
 
-    strangeness = mean(log d to its centre, log d to its nearest window) - 0.3 log (its own spread)
+    novelty = mean(log d to its centre, log d to its nearest window) - 0.3 log (its own spread)
 
-and much more if the window fits the support far better with the sensor upside down, or is motionless when
-the chosen activity never was. Where a method has a finer doubt of its own, that leads, and the outline counts less.
+The score is much higher if the window fits the support far better with the sensor upside down, or is motionless when
+the chosen activity never was. A method may give a novelty score of its own; this one is then added at a lower weight.
 """
+
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.arrays import Array
 from kinetune_ml.features.reductions import short_series
+from kinetune_ml.named_arrays import NamedArrays, StoredAs
 from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import averaging_matrix
 
-_SPREAD_SHARE = 0.3
-#: These put each kind of sensor on the scale that the default threshold suits.
-_LEVELS = {"motion": 1.8, "frames": 1.2}
-_SHARE_BESIDE_DOUBT = 0.3
+#: The share of an activity's own log spread that is taken off the score, so that a varied activity tolerates more.
+_SPREAD_WEIGHT = 0.3
+#: Added to the score, to put each kind of sensor on the scale that the default threshold suits.
+_OFFSETS = {"motion": 1.8, "frames": 1.2}
+#: The weight of the coarse features' score when the method gives a score of its own.
+_WEIGHT_BESIDE_METHOD = 0.3
 #: Half a turn about each axis, and the mirror image that the other sign convention for gravity gives.
 _FLIPS = np.array([[-1, -1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, -1]], np.float32)
-#: Motionless is a variance under this, in g^2, and under a tenth of the activity's least.
-_MOTIONLESS = 0.01**2
+#: In g^2. A window is motionless if its variance is under this, and under a tenth of the activity's lowest.
+_MAX_REST_VARIANCE = 0.01**2
 
 
-def remember(windows: Array, labels: Array, layout: Layout) -> Weights:
-    """What a personal model keeps of its support, to judge strangeness by."""
-    from kinetune_ml.methods.novelty import kernel  # Loads numba.
+@dataclass(eq=False, repr=False)
+class NoveltyMemory(NamedArrays):
+    """What a personal model keeps of its support set, to score the novelty of later windows."""
 
-    points = outline_points(windows, layout)
-    shares = averaging_matrix(labels)
-    members, centres = shares > 0, shares @ points
-    offsets = np.square(points - centres[labels]).sum(axis=1)
-    flipped = []
-    is_motion = isinstance(layout.sensor, MotionSensor)
-    if is_motion:
-        typical = np.where(members, offsets, np.inf).argmin(axis=1)
-        signs = np.tile(_FLIPS, layout.sensor.width // 3)
-        turned = windows[typical] @ (signs[:, None, None] * np.eye(layout.sensor.width, dtype=np.float32))
-        flipped = [outline_points(turned.reshape(-1, *windows.shape[1:]), layout)]
-    landmarks = np.concatenate([centres, points, *flipped], dtype=np.float32)
-    variances = kernel.variance(np.ascontiguousarray(windows, np.float32))
-    return {
-        "landmarks": landmarks,
-        "support_labels": labels.astype(np.intp),
-        "allowance": _SPREAD_SHARE * np.log(shares @ offsets + kernel.FLOOR),
-        "motionless": np.minimum(np.where(members, variances, np.inf).min(axis=1) / 10, is_motion * _MOTIONLESS),
-    }
+    #: Coarse features: of each activity's centre, then of each support window, then of flipped typical windows.
+    references: Annotated[Array, StoredAs("landmarks")]
+    #: The activity of each support window.
+    support_labels: Array
+    #: For each activity, how much is taken off the score for its own spread.
+    allowance: Array
+    #: For each activity, the variance under which a window counts as motionless.
+    rest_variance: Annotated[Array, StoredAs("motionless")]
+
+    @classmethod
+    def fit(cls, windows: Array, labels: Array, layout: Layout) -> "NoveltyMemory":
+        """Summarise support windows (n, time, channels) with their labels (n,)."""
+        import kinetune_ml.methods.novelty.kernel as kernel  # Loads numba.
+
+        points = _coarse_features(windows, layout)
+        averaging = averaging_matrix(labels)
+        is_member, centres = averaging > 0, averaging @ points
+        squared_distances = np.square(points - centres[labels]).sum(axis=1)
+
+        references = [centres, points]
+        is_motion = isinstance(layout.sensor, MotionSensor)
+        if is_motion:
+            most_typical = np.where(is_member, squared_distances, np.inf).argmin(axis=1)
+            references.append(_coarse_features(_flip(windows[most_typical]), layout))
+
+        variances = kernel.variance(np.ascontiguousarray(windows, np.float32))
+        lowest_variances = np.where(is_member, variances, np.inf).min(axis=1)
+        return cls(
+            references=np.concatenate(references, dtype=np.float32),
+            support_labels=labels.astype(np.intp),
+            allowance=_SPREAD_WEIGHT * np.log(averaging @ squared_distances + kernel.DISTANCE_FLOOR),
+            rest_variance=np.minimum(lowest_variances / 10, _MAX_REST_VARIANCE if is_motion else 0),
+        )
+
+    def score(self, windows: Array, chosen: Array, method_novelty: Array | None, layout: Layout) -> tuple[Array, Array]:
+        """Return each window's novelty score for the activity `chosen` for it, and whether it looks upside down."""
+        return self._score_points(windows, _coarse_features(windows, layout), chosen, method_novelty, layout)
+
+    def score_each_activity(self, windows: Array, method_novelty: Array | None, layout: Layout) -> Array:
+        """Return each window's novelty score for every activity: (windows, activities)."""
+        points = _coarse_features(windows, layout)
+        columns = []
+        for activity in range(len(self.allowance)):
+            chosen = np.full(len(windows), activity)
+            scores, _ = self._score_points(windows, points, chosen, method_novelty, layout)
+            columns.append(scores)
+        return np.column_stack(columns)
+
+    def _score_points(
+        self, windows: Array, points: Array, chosen: Array, method_novelty: Array | None, layout: Layout
+    ) -> tuple[Array, Array]:
+        import kinetune_ml.methods.novelty.kernel as kernel  # Loads numba.
+
+        return kernel.novelty_scores(
+            np.ascontiguousarray(windows, np.float32),
+            points,
+            chosen,
+            self.references,
+            self.support_labels,
+            self.allowance,
+            self.rest_variance,
+            _OFFSETS[layout.sensor.kind],
+            1.0 if method_novelty is None else _WEIGHT_BESIDE_METHOD,
+            np.zeros(len(windows)) if method_novelty is None else method_novelty,
+        )
 
 
-def strangeness(
-    memory: Weights, windows: Array, chosen: Array, doubt: Array | None, layout: Layout
-) -> tuple[Array, Array]:
-    """For each window, given the activity chosen for it: its strangeness, and whether it looks turned over."""
-    if "landmarks" not in memory:
-        return np.full(len(windows), -np.inf), np.zeros(len(windows), bool)
-    return _strangeness(memory, windows, outline_points(windows, layout), chosen, doubt, layout)
+def _flip(windows: Array) -> Array:
+    """Return a copy of the windows under each of `_FLIPS`: (4n, time, channels)."""
+    _, steps, channels = windows.shape
+    signs = np.tile(_FLIPS, channels // 3)
+    flipped = windows @ (signs[:, None, None] * np.eye(channels, dtype=np.float32))
+    return flipped.reshape(-1, steps, channels)
 
 
-def strangeness_by_activity(memory: Weights, windows: Array, doubt: Array | None, layout: Layout) -> Array:
-    """Return each window's strangeness (windows, activities), were each activity the one chosen for it."""
-    points = outline_points(windows, layout)
-    choices = (np.full(len(windows), activity) for activity in range(len(memory["allowance"])))
-    return np.column_stack([_strangeness(memory, windows, points, chosen, doubt, layout)[0] for chosen in choices])
-
-
-def _strangeness(
-    memory: Weights, windows: Array, points: Array, chosen: Array, doubt: Array | None, layout: Layout
-) -> tuple[Array, Array]:
-    from kinetune_ml.methods.novelty import kernel  # Loads numba.
-
-    share, base = (1, np.zeros(len(windows))) if doubt is None else (_SHARE_BESIDE_DOUBT, doubt)
-    own = (memory[name] for name in ("landmarks", "support_labels", "allowance", "motionless"))
-    level = _LEVELS[layout.sensor.kind]
-    return kernel.strangeness(np.ascontiguousarray(windows, np.float32), points, chosen, *own, level, share, base)
-
-
-def outline_points(windows: Array, layout: Layout) -> Array:
+def _coarse_features(windows: Array, layout: Layout) -> Array:
     if isinstance(layout.sensor, MotionSensor):
-        from kinetune_ml.features.coarse import coarse_features  # Loads numba.
+        import kinetune_ml.features.coarse as coarse  # Loads numba.
 
-        return coarse_features(windows, layout)
+        return coarse.coarse_features(windows, layout)
     frames = short_series(windows, layout, frame_side=8)
     mean, spread = frames.mean(axis=1), frames.std(axis=1)
     # A frame's units are the device's own, so both are taken relative to the window's size.
-    return (
-        8
-        * np.hstack([mean, spread], dtype=np.float32)
-        / (np.linalg.norm(mean, axis=1, keepdims=True).astype(np.float32) + 1e-6)
-    )
+    size = np.linalg.norm(mean, axis=1, keepdims=True).astype(np.float32) + 1e-6
+    return 8 * np.hstack([mean, spread], dtype=np.float32) / size
