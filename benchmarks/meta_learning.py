@@ -10,7 +10,8 @@ import kinetune_ml as ml
 from benchmarks.timing import race, show, show_machine
 from kinetune_ml.methods.contract import Support
 from kinetune_ml.methods.maml import model as maml
-from kinetune_ml.methods.networks.inputs import ImageTable, images_of
+from kinetune_ml.methods.maml.state import MamlPopulation
+from kinetune_ml.methods.networks.inputs import ImageTable
 from tests.support import plain_maml, plain_relation
 from tests.support.people import made_up_population
 
@@ -44,10 +45,11 @@ def meta_step():
 
 def enrolment():
     model = ml.train(POPULATION, "maml", epochs=2, calibrate=False)
-    parameters = [torch.from_numpy(model.weights[name]) for name in maml.PARAMETERS]
+    trained = MamlPopulation.from_weights(model.weights)
+    parameters = trained.parameters.as_list()
 
     def plain():
-        inputs = torch.from_numpy(images_of(SUPPORT.values, model.layout, model.weights)).flatten(1)
+        inputs = torch.from_numpy(trained.preprocessing.images(SUPPORT.values, model.layout)).flatten(1)
         loss_of = plain_maml.balanced_loss(LABELS, LABELS, parameters[-1])
         plain_maml.adapted(parameters, inputs, loss_of, model.options.inner_rate, model.options.enrolment_steps)
 

@@ -8,7 +8,8 @@ import torch
 
 import kinetune_ml as ml
 from kinetune_ml.methods.maml import model as maml
-from kinetune_ml.methods.networks.inputs import ImageTable, images_of
+from kinetune_ml.methods.maml.state import MamlPopulation
+from kinetune_ml.methods.networks.inputs import ImageTable
 from kinetune_ml.methods.networks.tasks import PersonTask, TaskSampler
 from tests.support import plain_maml
 from tests.support.people import made_up_population
@@ -43,10 +44,12 @@ def test_adapted_predictions_equal_the_plain_loops():
     queries = (own.values[:13] + own.values[13:26]) / 2
     fast = model.personalise(support).predict_windows(queries)
 
-    def inputs(windows):
-        return torch.from_numpy(images_of(windows, model.layout, model.weights)).flatten(1)
+    trained = MamlPopulation.from_weights(model.weights)
 
-    parameters = [torch.from_numpy(model.weights[name]) for name in maml.PARAMETERS]
+    def inputs(windows):
+        return torch.from_numpy(trained.preprocessing.images(windows, model.layout)).flatten(1)
+
+    parameters = trained.parameters.as_list()
     labels = torch.from_numpy(support.labels(model.activities))
     loss_of = plain_maml.balanced_loss(labels, labels, parameters[-1])
     adapted = plain_maml.adapted(parameters, inputs(support.values), loss_of, 0.4, 10)

@@ -1,11 +1,16 @@
 """MN^p: a matching network, which attends to the support by cosine similarity (Vinyals and others, 2016)."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
 from kinetune_ml.methods.networks.encoders import ImageShape
 from kinetune_ml.methods.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
+from kinetune_ml.methods.networks.state import NamedTensors
+from kinetune_ml.named_arrays import StoredAs
 
 
 class MatchingOptions(EpisodicOptions):
@@ -13,18 +18,28 @@ class MatchingOptions(EpisodicOptions):
     sharpness: float = Field(default=10, gt=0, le=30, description="Multiplies the cosine before the softmax.")
 
 
-class MatchingNetwork(Comparer):
+@dataclass(eq=False, repr=False)
+class MatchingPerson(NamedTensors):
+    #: The support windows' embeddings, as unit vectors.
+    support: Tensor
+    #: Averages over each activity's windows: (activities, support windows).
+    averaging: Annotated[Tensor, StoredAs("shares")]
+
+
+class MatchingNetwork(Comparer[MatchingPerson]):
+    summary_type = MatchingPerson
+
     def __init__(self, options: MatchingOptions, image: ImageShape) -> None:
         super().__init__(options, image)
         self.sharpness = options.sharpness
 
-    def summarise(self, support: Tensor, shares: Tensor) -> dict[str, Tensor]:
-        return {"support": functional.normalize(support.flatten(1)), "shares": shares}
+    def summarise(self, support: Tensor, averaging: Tensor) -> MatchingPerson:
+        return MatchingPerson(functional.normalize(support.flatten(1)), averaging)
 
-    def compare(self, queries: Tensor, summary: dict[str, Tensor]) -> Tensor:
-        """An activity's attention is averaged, not summed, so that having more windows wins it nothing."""
-        cosines = functional.normalize(queries.flatten(1)) @ summary["support"].T
-        return ((self.sharpness * cosines).exp() @ summary["shares"].T).log()
+    def compare(self, queries: Tensor, summary: MatchingPerson) -> Tensor:
+        """An activity's attention is averaged, not summed, so that having more windows gives it no advantage."""
+        cosines = functional.normalize(queries.flatten(1)) @ summary.support.T
+        return ((self.sharpness * cosines).exp() @ summary.averaging.T).log()
 
 
 class Matching(EpisodicModel[MatchingOptions]):

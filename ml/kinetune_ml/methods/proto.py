@@ -1,12 +1,14 @@
 """A small CNN, trained on person-tasks both to match a person's prototypes and to classify the population.
 
 A window's score is its cosine to each prototype, plus half the population's head, plus a kernel ridge regression
-on the embeddings of the support and of varied copies of it. For frames, a second such regression reads the
+on the embeddings of the support and of augmented copies. For frames, a second such regression reads the
 pixels themselves, which keep what is particular to the person and that the network has learnt to ignore.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -21,16 +23,31 @@ from kinetune_ml.methods.contract import Support, population_scores
 from kinetune_ml.methods.networks.episodic_model import averaging_matrix
 from kinetune_ml.methods.networks.inputs import ImageTable
 from kinetune_ml.methods.networks.neural_model import Losses, NeuralModel, NeuralOptions
+from kinetune_ml.methods.networks.state import NamedTensors
 from kinetune_ml.methods.networks.tasks import TaskOptions
+from kinetune_ml.named_arrays import NamedArrays, StoredAs
 from kinetune_ml.signals.layout import FrameSensor, Layout, MotionSensor
 
-_EMBEDDING = 128
-_COSINE_WEIGHT, _HEAD_WEIGHT, _RIDGE_WEIGHT = 10, 0.5, 10
-_KERNEL_SHARPNESS, _KERNEL_NOISE = 2, 0.1
+_EMBEDDING_SIZE = 128
+#: Turns a cosine, which is at most 1, into a logit.
+_COSINE_WEIGHT = 10
+#: The population's head counts for less than the person's own support.
+_HEAD_WEIGHT = 0.5
+#: Turns a kernel ridge output, which spans about 1, into a logit.
+_RIDGE_WEIGHT = 10
+#: The kernel between two embeddings is exp(this * (cosine - 1)).
+_KERNEL_SHARPNESS = 2
+#: The ridge penalty, added to the kernel's diagonal of ones.
+_KERNEL_NOISE = 0.1
+#: The support gets augmented copies up to about this many rows. The cost of enrolment is cubic in them.
 _SUPPORT_ROWS = 200
-_MOTION = Augmentation(degrees=40, speed=0.15, size=0.3)
-#: The most that a frame is shifted, as a share of half its side; turned, in radians; and scaled.
-_SHIFT, _TURN, _ZOOM = 0.15, 0.1, 0.1
+_MOTION_AUGMENTATION = Augmentation(degrees=40, speed=0.15, size=0.3)
+#: The most that augmentation shifts a frame, as a share of half its side.
+_MAX_SHIFT = 0.15
+#: The most that it rotates one, in radians.
+_MAX_ROTATION = 0.1
+#: The most that it scales one, as a share of its size.
+_MAX_ZOOM = 0.1
 
 
 class ProtoOptions(NeuralOptions, TaskOptions):
@@ -42,8 +59,56 @@ class ProtoOptions(NeuralOptions, TaskOptions):
     patience: int = Field(default=0, ge=0)
 
 
+@dataclass(eq=False, repr=False)
+class EmbeddingFit(NamedTensors):
+    """Prototypes and a kernel ridge regression, fitted on the embeddings of the support and its copies."""
+
+    embeddings: Tensor
+    #: The regression's dual coefficients: (embeddings, activities).
+    duals: Tensor
+    prototypes: Tensor
+
+    @classmethod
+    def fit(cls, embeddings: Tensor, labels: Tensor, targets: Tensor) -> "EmbeddingFit":
+        return cls(embeddings, _solve_duals(_kernel(embeddings, embeddings), targets), _prototypes(embeddings, labels))
+
+    def logits(self, queries: Tensor) -> Tensor:
+        by_prototypes = _COSINE_WEIGHT * queries @ self.prototypes.T
+        return by_prototypes + _RIDGE_WEIGHT * _kernel(queries, self.embeddings) @ self.duals
+
+
+@dataclass(eq=False, repr=False)
+class PixelFit(NamedTensors):
+    """A kernel ridge regression on the support frames' own pixels."""
+
+    pixels: Tensor
+    #: The squared width of the Gaussian kernel.
+    scale: Annotated[Tensor, StoredAs("pixel_scale")]
+    duals: Annotated[Tensor, StoredAs("pixel_duals")]
+
+    @classmethod
+    def fit(cls, frames: Tensor, targets: Tensor) -> "PixelFit":
+        pixels = _pixels(frames)
+        scale = 2 * torch.cdist(pixels, pixels).square().mean()[None] + 1e-6
+        return cls(pixels, scale, _solve_duals(_pixel_kernel(pixels, pixels, scale), targets))
+
+    def logits(self, frames: Tensor) -> Tensor:
+        return _RIDGE_WEIGHT * _pixel_kernel(_pixels(frames), self.pixels, self.scale) @ self.duals
+
+
+@dataclass(eq=False, repr=False)
+class ProtoPerson(NamedArrays):
+    """What enrolment learns."""
+
+    on_embeddings: EmbeddingFit
+    #: Only for frames.
+    on_pixels: PixelFit | None
+    #: The `Model.positions` of the person's activities.
+    positions: Annotated[Array, StoredAs("known")]
+
+
 class ProtoNetwork(nn.Module):
-    """Motion (n, time, channels) through four 1-D layers, or frames (n, time, height, width) each through three."""
+    """Four 1-D convolutions for motion (n, time, channels), or three 2-D ones for each of a window's frames."""
 
     def __init__(self, shape: tuple[int, ...], activities: int) -> None:
         super().__init__()
@@ -58,10 +123,10 @@ class ProtoNetwork(nn.Module):
                 layers += [nn.Conv1d(before, after, 7, 2, 3), nn.BatchNorm1d(after), nn.ReLU()]
             features = 96
         self.layers = nn.Sequential(*layers)
-        self.embed, self.head = nn.Linear(2 * features, _EMBEDDING), nn.Linear(_EMBEDDING, activities)
+        self.embed, self.head = nn.Linear(2 * features, _EMBEDDING_SIZE), nn.Linear(_EMBEDDING_SIZE, activities)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Unit vectors (n, embedding), pooled over time by mean and by maximum."""
+        """Return unit vectors (n, embedding), pooled over time by mean and by maximum."""
         if self.reads_frames:
             # Each frame comes with its difference from the window's mean, which is the movement.
             both = torch.stack([inputs, 4 * (inputs - inputs.mean(1, keepdim=True))], dim=4).flatten(0, 1)
@@ -77,7 +142,7 @@ class ProtoNetwork(nn.Module):
 class Proto(NeuralModel[ProtoOptions]):
     name = "proto"
     options_type = ProtoOptions
-    anneals = True
+    anneals_learning_rate = True
 
     @staticmethod
     def _inputs(windows: Array, layout: Layout) -> Array:
@@ -101,7 +166,7 @@ class Proto(NeuralModel[ProtoOptions]):
                 rows, size = np.concatenate([task.support, task.queries]), len(task.support)
                 labels = table.labels_at(rows)
                 own = labels.unique(return_inverse=True)[1]
-                embeddings = network(_varied(table.images[torch.from_numpy(rows)], table.layout, rng))
+                embeddings = network(_augment(table.images[torch.from_numpy(rows)], table.layout, rng))
                 cosines = embeddings[size:] @ _prototypes(embeddings[:size], own[:size]).T
                 matching = functional.cross_entropy(_COSINE_WEIGHT * cosines, own[size:])
                 yield matching + functional.cross_entropy(network.classify(embeddings), labels, label_smoothing=0.1)
@@ -113,38 +178,29 @@ class Proto(NeuralModel[ProtoOptions]):
     @torch.inference_mode()
     def _personalise(self, support: Support) -> Weights:
         inputs, rng = self.images(support.windows), np.random.default_rng(self.seed)
-        copies = [_varied(inputs, self.layout, rng) for _ in range(min(10, _SUPPORT_ROWS // len(inputs)))]
+        copies = [_augment(inputs, self.layout, rng) for _ in range(min(10, _SUPPORT_ROWS // len(inputs)))]
         embeddings = self.network(torch.cat([inputs, *copies]))
         labels = torch.from_numpy(support.labels).repeat(1 + len(copies))
-        kernel = _kernel(embeddings, embeddings) + _KERNEL_NOISE * torch.eye(len(labels))
         targets = functional.one_hot(labels).float() - 1 / len(support.activities)
-        parts = {"embeddings": embeddings, "duals": torch.linalg.solve(kernel, targets)}
-        parts["prototypes"] = _prototypes(embeddings, labels)
-        if self.network.reads_frames:
-            pixels = parts["pixels"] = _pixels(inputs)
-            parts["pixel_scale"] = 2 * torch.cdist(pixels, pixels).square().mean()[None] + 1e-6
-            kernel = _pixel_kernel(pixels, pixels, parts["pixel_scale"]) + _KERNEL_NOISE * torch.eye(len(pixels))
-            parts["pixel_duals"] = torch.linalg.solve(kernel, targets[: len(pixels)])
-        return {name: part.contiguous().numpy() for name, part in parts.items()} | {
-            "known": self.positions(support.activities)
-        }
+        return ProtoPerson(
+            on_embeddings=EmbeddingFit.fit(embeddings, labels, targets),
+            on_pixels=PixelFit.fit(inputs, targets[: len(inputs)]) if self.network.reads_frames else None,
+            positions=self.positions(support.activities),
+        ).to_weights()
 
     @torch.inference_mode()
     def _score(self, personal: Weights, windows: Array) -> Array:
-        support, duals, prototypes = (
-            torch.from_numpy(personal[name]) for name in ("embeddings", "duals", "prototypes")
-        )
-        inputs = self.images(windows)
+        person, inputs = ProtoPerson.from_weights(personal), self.images(windows)
         embeddings = self.network(inputs)
-        own = _COSINE_WEIGHT * embeddings @ prototypes.T + _RIDGE_WEIGHT * _kernel(embeddings, support) @ duals
-        if "pixels" in personal:
-            pixels, scale, duals = (
-                torch.from_numpy(personal[name]) for name in ("pixels", "pixel_scale", "pixel_duals")
-            )
-            own += _RIDGE_WEIGHT * _pixel_kernel(_pixels(inputs), pixels, scale) @ duals
-        return own.numpy() + _HEAD_WEIGHT * population_scores(
-            self.network.classify(embeddings).numpy(), personal["known"]
-        )
+        logits = person.on_embeddings.logits(embeddings)
+        if person.on_pixels:
+            logits += person.on_pixels.logits(inputs)
+        by_head = population_scores(self.network.classify(embeddings).numpy(), person.positions)
+        return logits.numpy() + _HEAD_WEIGHT * by_head
+
+
+def _solve_duals(kernel: Tensor, targets: Tensor) -> Tensor:
+    return torch.linalg.solve(kernel + _KERNEL_NOISE * torch.eye(len(kernel)), targets)
 
 
 def _prototypes(embeddings: Tensor, labels: Tensor) -> Tensor:
@@ -156,6 +212,7 @@ def _kernel(first: Tensor, second: Tensor) -> Tensor:
 
 
 def _pixels(frames: Tensor) -> Tensor:
+    """Return each window's mean frame and its variation over time, flattened."""
     return torch.hstack([frames.mean(1).flatten(1), 2 * frames.std(1, correction=0).flatten(1)])
 
 
@@ -163,10 +220,12 @@ def _pixel_kernel(first: Tensor, second: Tensor, scale: Tensor) -> Tensor:
     return (-torch.cdist(first, second).square() / scale).exp()
 
 
-def _varied(inputs: Tensor, layout: Layout, rng: np.random.Generator) -> Tensor:
+def _augment(inputs: Tensor, layout: Layout, rng: np.random.Generator) -> Tensor:
+    """Return one randomly changed copy of each input."""
     if isinstance(layout.sensor, MotionSensor):
-        return torch.from_numpy(_MOTION.apply(inputs.cpu().numpy(), layout.sensor, rng)).to(inputs)
-    turn, zoom, across, down = rng.uniform(-1, 1, (4, len(inputs))) * np.array([[_TURN], [_ZOOM], [_SHIFT], [_SHIFT]])
-    affine = np.array([[1 + zoom, -turn, across], [turn, 1 + zoom, down]]).transpose(2, 0, 1)
+        return torch.from_numpy(_MOTION_AUGMENTATION.apply(inputs.cpu().numpy(), layout.sensor, rng)).to(inputs)
+    limits = np.array([[_MAX_ROTATION], [_MAX_ZOOM], [_MAX_SHIFT], [_MAX_SHIFT]])
+    angle, zoom, across, down = rng.uniform(-1, 1, (4, len(inputs))) * limits
+    affine = np.array([[1 + zoom, -angle, across], [angle, 1 + zoom, down]]).transpose(2, 0, 1)
     grid = functional.affine_grid(torch.from_numpy(affine).to(inputs), list(inputs.shape), align_corners=False)
     return functional.grid_sample(inputs, grid, padding_mode="border", align_corners=False)

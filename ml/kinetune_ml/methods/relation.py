@@ -5,6 +5,7 @@ batch norm, ReLU, 2x2 max pool, Linear, ReLU, Linear. The convolution of a stack
 plus a query term, and batch norm is affine, so both are applied before the pairs are formed.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 import torch
@@ -14,6 +15,7 @@ from torch.nn import functional
 
 from kinetune_ml.methods.networks.encoders import CONV_CHANNELS, EncoderName, ImageShape
 from kinetune_ml.methods.networks.episodic_model import Comparer, EpisodicModel, EpisodicOptions
+from kinetune_ml.methods.networks.state import NamedTensors
 
 
 class RelationOptions(EpisodicOptions):
@@ -25,7 +27,14 @@ class RelationOptions(EpisodicOptions):
     patience: int = Field(default=3, ge=0)
 
 
-class RelationNetwork(Comparer):
+@dataclass(eq=False, repr=False)
+class RelationPerson(NamedTensors):
+    #: The support's half of the 1x1 convolution, on each activity's mean embedding: (activities, h, w, channels).
+    support_term: Tensor
+
+
+class RelationNetwork(Comparer[RelationPerson]):
+    summary_type = RelationPerson
     padded: Tensor
 
     def __init__(self, options: RelationOptions, image: ImageShape) -> None:
@@ -35,17 +44,17 @@ class RelationNetwork(Comparer):
         self.of_support = nn.Linear(channels, CONV_CHANNELS, bias=False)
         self.of_query = nn.Linear(channels, CONV_CHANNELS, bias=False)
         self.norm = nn.BatchNorm1d(CONV_CHANNELS)
-        self.inside = height * width / ((height + 2) * (width + 2))
+        self.unpadded_share = height * width / ((height + 2) * (width + 2))
         # One where a pooled cell takes in some of the convolution's padding.
         padded = functional.max_pool2d(functional.pad(torch.zeros(1, height, width), (1, 1, 1, 1), value=1), 2)
         self.register_buffer("padded", padded[0, :, :, None], persistent=False)
         self.hidden, self.output = nn.Linear(padded.numel() * CONV_CHANNELS, 120), nn.Linear(120, 1)
 
-    def summarise(self, support: Tensor, shares: Tensor) -> dict[str, Tensor]:
-        return {"support_term": self.of_support(torch.tensordot(shares, support, dims=1))}
+    def summarise(self, support: Tensor, averaging: Tensor) -> RelationPerson:
+        return RelationPerson(self.of_support(torch.tensordot(averaging, support, dims=1)))
 
-    def compare(self, queries: Tensor, summary: dict[str, Tensor]) -> Tensor:
-        support_term, query_term = summary["support_term"], self.of_query(queries)
+    def compare(self, queries: Tensor, summary: RelationPerson) -> Tensor:
+        support_term, query_term = summary.support_term, self.of_query(queries)
         scale, shift = self._normalisation(support_term, query_term)
         pairs = (query_term * scale)[:, None] + torch.addcmul(shift, support_term, scale)
         pooled = functional.max_pool2d(pairs.flatten(0, 1).permute(0, 3, 1, 2), 2, padding=1).permute(0, 2, 3, 1)
@@ -61,7 +70,7 @@ class RelationNetwork(Comparer):
         return super().loss(logits, labels)
 
     def _normalisation(self, support_term: Tensor, query_term: Tensor) -> tuple[Tensor, Tensor]:
-        """Batch norm over all the padded pairs, as a scale and a shift per channel.
+        """Return batch norm over all the padded pairs, as a scale and a shift for each channel.
 
         At each position `E[(s + q)^2] = E[s^2] + E[q^2] + 2 E[s] E[q]`, since every s meets every q.
         """
@@ -70,8 +79,8 @@ class RelationNetwork(Comparer):
         if self.training:
             s, q = support_term.mean(0), query_term.mean(0)
             square = support_term.square().mean(0) + query_term.square().mean(0) + 2 * s * q
-            batch_mean = self.inside * (s + q).mean((0, 1))
-            batch_variance = (self.inside * square.mean((0, 1)) - batch_mean.square()).clamp_min(0)
+            batch_mean = self.unpadded_share * (s + q).mean((0, 1))
+            batch_variance = (self.unpadded_share * square.mean((0, 1)) - batch_mean.square()).clamp_min(0)
             mean.lerp_(batch_mean.detach(), 0.1)
             variance.lerp_(batch_variance.detach(), 0.1)
             mean, variance = batch_mean, batch_variance

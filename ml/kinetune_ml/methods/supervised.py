@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.methods.chosen_activities import ChosenActivities
 from kinetune_ml.methods.contract import Support
 from kinetune_ml.methods.networks.encoders import EncoderOptions, ImageShape, make_encoder
 from kinetune_ml.methods.networks.inputs import ImageTable
@@ -23,6 +24,7 @@ class Supervised(NeuralModel[SupervisedOptions]):
     name = "supervised"
     options_type = SupervisedOptions
     fixed_head = True
+    personalises = False
     needs_support = False
 
     @classmethod
@@ -41,16 +43,16 @@ class Supervised(NeuralModel[SupervisedOptions]):
     def _held_out_losses(
         cls, network: nn.Module, options: SupervisedOptions, table: ImageTable, rng: np.random.Generator
     ) -> Losses:
-        """Errors, since the cross-entropy on new people starts to rise while their accuracy still gains."""
+        """Count errors, since the cross-entropy on new people starts to rise while their accuracy still gains."""
         batches = _batches(np.arange(len(table.labels)), options)
         return lambda: ((_logits(network, table, rows).argmax(1) != table.labels_at(rows)).sum() for rows in batches)
 
     def _personalise(self, support: Support) -> Weights:
-        """The support only says which activities the person does."""
-        return {"own": self.positions(support.activities)}
+        return ChosenActivities(self.positions(support.activities)).to_weights()
 
     def _score(self, personal: Weights, windows: Array) -> Array:
-        return self.network(self.images(windows)).numpy()[:, personal["own"]]
+        logits = self.network(self.images(windows)).numpy()
+        return logits[:, ChosenActivities.from_weights(personal).positions]
 
 
 def _batches(rows: Array, options: SupervisedOptions) -> list[Array]:

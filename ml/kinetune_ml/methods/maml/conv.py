@@ -1,8 +1,9 @@
 """First-order MAML on the convolutional encoder, which has no fast form: a loop over tasks, with autograd.
 
-It has the same functions and parameter list as `fast_maml`.
+It has the same public functions as `dense`, which documents them.
 """
 
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -11,11 +12,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
-from kinetune_ml.methods.maml.dense import EPSILON, PARAMETERS, Targets
+from kinetune_ml.methods.maml.dense import EPSILON, Targets
+from kinetune_ml.methods.maml.state import MamlParameters
 from kinetune_ml.methods.networks.encoders import CONV_CHANNELS, ImageShape, conv_output, conv_padding, one_channel
+from kinetune_ml.methods.networks.state import NamedTensors
 
 #: The pooled features are many and all positive, so unscaled they would make the paper's inner rate diverge.
 _FEATURE_NORM = 4
+
+
+@dataclass(eq=False, repr=False)
+class ConvPerson(NamedTensors):
+    """An adapted network, and the support's batch-norm statistics, with which queries are normalised."""
+
+    parameters: MamlParameters
+    variance: Tensor
+    mean: Tensor
 
 
 def layer_shapes(image: ImageShape, hidden: int) -> tuple[tuple[int, ...], int]:
@@ -28,42 +40,44 @@ def meta_gradient(
     total = [torch.zeros_like(part) for part in parameters]
     for support, queries, support_labels, query_labels in zip(*images, *labels, strict=True):
         targets = Targets.of(support_labels[None], len(parameters[-1]), support)
-        own = _adapted(parameters, support, targets, rate, steps)
-        logits = _logits(own, _convolved(own, queries), _statistics(_convolved(own, support)))
+        own = _adapt(parameters, support, targets, rate, steps)
+        logits = _logits(own, _convolve(own, queries), _statistics(_convolve(own, support)))
         loss = _loss(logits, Targets.of(query_labels[None], len(parameters[-1]), support, targets))
-        for part, slope in zip(total, torch.autograd.grad(loss, own), strict=True):
-            part += slope
+        for part, gradient in zip(total, torch.autograd.grad(loss, own), strict=True):
+            part += gradient
     return total
 
 
-def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> Weights:
+def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> ConvPerson:
     targets = Targets.of(labels[None], len(parameters[-1]), images)
-    own = [part.detach() for part in _adapted(parameters, images, targets, rate, steps)]
-    parts = [*own, *_statistics(_convolved(own, images))]
-    return {name: part.numpy() for name, part in zip([*PARAMETERS, "variance", "mean"], parts, strict=True)}
+    own = [part.detach() for part in _adapt(parameters, images, targets, rate, steps)]
+    return ConvPerson(MamlParameters(*own), *_statistics(_convolve(own, images)))
 
 
-def score(weights: Weights, personal: Weights, images: Array) -> Array:
-    *own, variance, mean = (torch.from_numpy(personal[name]) for name in [*PARAMETERS, "variance", "mean"])
-    return np.asarray(_logits(own, _convolved(own, torch.from_numpy(images)), (variance, mean)))
+def score(start: MamlParameters, personal: Weights, images: Array) -> Array:
+    person = ConvPerson.from_weights(personal)
+    own = person.parameters.as_list()
+    return np.asarray(_logits(own, _convolve(own, torch.from_numpy(images)), (person.variance, person.mean)))
 
 
-def _adapted(parameters: list[Tensor], images: Tensor, targets: Targets, rate: float, steps: int) -> list[Tensor]:
+def _adapt(parameters: list[Tensor], images: Tensor, targets: Targets, rate: float, steps: int) -> list[Tensor]:
     own = [part.clone().requires_grad_() for part in parameters]
     for _ in range(steps):
-        maps = _convolved(own, images)
-        slopes = torch.autograd.grad(_loss(_logits(own, maps, _statistics(maps)), targets), own)
+        maps = _convolve(own, images)
+        gradients = torch.autograd.grad(_loss(_logits(own, maps, _statistics(maps)), targets), own)
         with torch.no_grad():
-            for part, slope in zip(own, slopes, strict=True):
-                part.sub_(slope, alpha=rate)
+            for part, gradient in zip(own, gradients, strict=True):
+                part.sub_(gradient, alpha=rate)
     return own
 
 
-def _convolved(own: list[Tensor], images: Tensor) -> Tensor:
-    return functional.conv2d(one_channel(images), own[0], own[1], padding=conv_padding(images.shape[1:]))  # type: ignore[arg-type]
+def _convolve(own: list[Tensor], images: Tensor) -> Tensor:
+    _, height, width = images.shape
+    return functional.conv2d(one_channel(images), own[0], own[1], padding=conv_padding((height, width)))
 
 
 def _statistics(maps: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each channel's (variance, mean)."""
     mean = maps.mean((0, 2, 3))
     return (maps - mean[:, None, None]).square().mean((0, 2, 3)), mean
 
@@ -78,5 +92,5 @@ def _logits(own: list[Tensor], maps: Tensor, statistics: tuple[Tensor, Tensor]) 
 
 
 def _loss(logits: Tensor, targets: Targets) -> Tensor:
-    losses = functional.cross_entropy(logits + targets.offered[0], targets.one_hot[0].argmax(1), reduction="none")
+    losses = functional.cross_entropy(logits + targets.mask[0], targets.one_hot[0].argmax(1), reduction="none")
     return losses @ targets.share[0, :, 0]

@@ -21,14 +21,29 @@ from torch import Tensor
 from torch.nn import functional
 
 from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.methods.maml.state import MamlParameters
 from kinetune_ml.methods.networks.encoders import ImageShape
+from kinetune_ml.named_arrays import NamedArrays
 
+#: Added to batch norm's variance, as torch does.
 EPSILON = 1e-5
-PARAMETERS = ("first", "first_bias", "gain", "shift", "weight", "bias")
+
+
+@dataclass(eq=False, repr=False)
+class DensePerson(NamedArrays):
+    """An adapted network. `Xs` and `D` stand for its first layer, and the rest is folded into one linear map."""
+
+    #: `Xs`: (S, F).
+    inputs: Array
+    #: `D`: (S, H).
+    change: Array
+    #: (C, H)
+    weight: Array
+    bias: Array
 
 
 class Head(NamedTuple):
-    """All after the first layer, per task: batch norm's (T, 1, H) pair, then (T, C, H) and (T, 1, C)."""
+    """Each task's layers after the first: batch norm's (T, 1, H) pair, then (T, C, H) and (T, 1, C)."""
 
     gain: Tensor
     shift: Tensor
@@ -47,16 +62,16 @@ class Targets:
     one_hot: Tensor
     share: Tensor
     #: (T, 1, C): zero for an activity in the task's support, and minus infinity for the others.
-    offered: Tensor
+    mask: Tensor
 
     @classmethod
     def of(cls, labels: Tensor, activities: int, like: Tensor, support: "Targets | None" = None) -> "Targets":
-        """Every activity has an equal share of the loss, however many windows it has."""
+        """Encode labels (T, n). Every activity has an equal share of the loss, however many windows it has."""
         one_hot = functional.one_hot(labels, activities).to(like.dtype)
         counts = one_hot.sum(1, keepdim=True)
         present = (counts > 0).to(like.dtype)
         share = 1 / ((one_hot * counts).sum(2, keepdim=True) * present.sum(2, keepdim=True))
-        return cls(one_hot, share, support.offered if support else present.log())
+        return cls(one_hot, share, support.mask if support else present.log())
 
 
 class Learner:
@@ -76,16 +91,16 @@ class Learner:
     def adapt(self, gram: Tensor, targets: Targets, rate: float, steps: int) -> None:
         for _ in range(steps):
             error, gradient = self.backward(self._centred, targets)
-            slope = self.support_slope(error, gradient)
-            self.change.sub_(slope, alpha=rate)
-            self._z.baddbmm_(gram, slope, alpha=-rate)
+            z_gradient = self.support_gradient(error, gradient)
+            self.change.sub_(z_gradient, alpha=rate)
+            self._z.baddbmm_(gram, z_gradient, alpha=-rate)
             for part, own in zip(self.head, gradient, strict=True):
                 part.sub_(own, alpha=rate)
             self._forward()
 
     def backward(self, centred: Tensor, targets: Targets) -> tuple[Tensor, Head]:
-        """For activations minus `mean` (T, n, H): the loss's gradient at their logits, and at the head."""
-        logits = torch.baddbmm(self.bias + targets.offered, centred, self.weight.mT)
+        """Return the loss's gradient at the logits and at the head, for activations minus `mean` (T, n, H)."""
+        logits = torch.baddbmm(self.bias + targets.mask, centred, self.weight.mT)
         error = logits.softmax(2).sub_(targets.one_hot).mul_(targets.share)
         moment = torch.bmm(error.mT, centred)
         total = error.sum(1, keepdim=True)
@@ -93,12 +108,12 @@ class Learner:
         weight = moment.mul_(self._scale).addcmul_(total.mT, self.head.shift)
         return error, Head(gain, torch.bmm(total, self.head.weight), weight, total)
 
-    def support_slope(self, error: Tensor, gradient: Head) -> Tensor:
-        """dLoss/dZs: from `error` (T, S, C) at the support's own logits, and through its mean and variance."""
+    def support_gradient(self, error: Tensor, gradient: Head) -> Tensor:
+        """Return dLoss/dZs, from `error` (T, S, C) at the support's logits and through batch norm."""
         count = self._z.shape[1]
-        slope = torch.bmm(error - gradient.bias / count, self.weight, out=self._scratch)
-        slope.addcmul_(self._centred, self._scale * self._precision * gradient.gain, value=-1 / count)
-        return _back_through_relu(slope, self._z)
+        z_gradient = torch.bmm(error - gradient.bias / count, self.weight, out=self._scratch)
+        z_gradient.addcmul_(self._centred, self._scale * self._precision * gradient.gain, value=-1 / count)
+        return _back_through_relu(z_gradient, self._z)
 
     def _forward(self) -> None:
         share = 1 / self._z.shape[1]
@@ -113,7 +128,7 @@ class Learner:
 
 
 def layer_shapes(image: ImageShape, hidden: int) -> tuple[tuple[int, ...], int]:
-    """The first layer's weight, and the number of features that reach the last."""
+    """Return the shape of the first layer's weight, and the number of features that reach the last layer."""
     return (hidden, image[0] * image[1]), hidden
 
 
@@ -121,7 +136,7 @@ def layer_shapes(image: ImageShape, hidden: int) -> tuple[tuple[int, ...], int]:
 def meta_gradient(
     parameters: list[Tensor], images: tuple[Tensor, Tensor], labels: tuple[Tensor, Tensor], rate: float, steps: int
 ) -> list[Tensor]:
-    """The first-order meta-gradient, summed over tasks, for each of `PARAMETERS`.
+    """Return the first-order meta-gradient, summed over tasks, in the order of `MamlParameters.as_list`.
 
     `images` are the support's (T, S, height, width) and the queries' (T, Q, height, width), and `labels` likewise.
     """
@@ -137,7 +152,7 @@ def meta_gradient(
     centred = query_z.relu().sub_(learner.mean)
     error, gradient = learner.backward(centred, query_targets)
     at_queries = _back_through_relu(torch.bmm(error, learner.weight, out=centred), query_z).flatten(0, 1)
-    at_support = learner.support_slope(torch.zeros_like(support_targets.one_hot), gradient).flatten(0, 1)
+    at_support = learner.support_gradient(torch.zeros_like(support_targets.one_hot), gradient).flatten(0, 1)
     return [
         (at_support.T @ support.flatten(0, 1)).addmm_(at_queries.T, queries.flatten(0, 1)),
         at_support.sum(0) + at_queries.sum(0),
@@ -146,8 +161,8 @@ def meta_gradient(
 
 
 @torch.inference_mode()
-def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> Weights:
-    """Adapt to one support set. `Xs` and `D` stand for the first layer, and the rest folds into one map."""
+def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: float, steps: int) -> DensePerson:
+    """Adapt to one support set."""
     first, first_bias, *rest = parameters
     inputs = images.flatten(1)[None]
     # With so few rows, the product is quicker with the weights on the left.
@@ -155,16 +170,16 @@ def personalise(parameters: list[Tensor], images: Tensor, labels: Tensor, rate: 
     learner = Learner(z, Head.repeated(1, *rest))
     learner.adapt(inputs @ inputs.mT + 1, Targets.of(labels[None], len(rest[-1]), inputs), rate, steps)
     bias = learner.bias - learner.mean @ learner.weight.mT
-    parts = {"inputs": inputs, "change": learner.change, "weight": learner.weight, "bias": bias}
-    return {name: part[0].numpy() for name, part in parts.items()}
+    return DensePerson(inputs[0].numpy(), learner.change[0].numpy(), learner.weight[0].numpy(), bias[0].numpy())
 
 
-def score(weights: Weights, personal: Weights, images: Array) -> Array:
-    inputs = images.reshape(len(images), -1)
-    z = inputs @ weights["first"].T + weights["first_bias"]
-    z += (inputs @ personal["inputs"].T + 1) @ personal["change"]
-    return np.maximum(z, 0) @ personal["weight"].T + personal["bias"]
+def score(start: MamlParameters, personal: Weights, images: Array) -> Array:
+    """Return the adapted network's logits (n, C). `start` holds the parameters that it was adapted from."""
+    person, inputs = DensePerson.from_weights(personal), images.reshape(len(images), -1)
+    z = inputs @ start.first.numpy().T + start.first_bias.numpy()
+    z += (inputs @ person.inputs.T + 1) @ person.change
+    return np.maximum(z, 0) @ person.weight.T + person.bias
 
 
-def _back_through_relu(slope: Tensor, z: Tensor) -> Tensor:
-    return torch.ops.aten.threshold_backward.grad_input(slope, z, 0, grad_input=slope)
+def _back_through_relu(z_gradient: Tensor, z: Tensor) -> Tensor:
+    return torch.ops.aten.threshold_backward.grad_input(z_gradient, z, 0, grad_input=z_gradient)

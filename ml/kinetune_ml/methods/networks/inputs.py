@@ -1,4 +1,4 @@
-"""Windows as the tensors that the paper's networks read."""
+"""Converting windows to the tensors that the networks read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kinetune_ml.arrays import Array, Weights
+from kinetune_ml.arrays import Array
 from kinetune_ml.features.reductions import window_images
+from kinetune_ml.named_arrays import NamedArrays
 from kinetune_ml.signals.layout import FrameSensor, Layout
 from kinetune_ml.signals.population import Population
 
@@ -17,8 +18,19 @@ Inputs = Callable[[Array, Layout], Array]
 
 
 def training_device() -> torch.device:
-    """Training uses CUDA where there is one. Personalising and predicting are small, and stay on the CPU."""
+    """Return CUDA where there is one. Personalising and predicting are small, and stay on the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(eq=False)
+class Preprocessing(NamedArrays):
+    """What is needed to give a new window the same treatment as the training windows."""
+
+    input_scale: Array
+
+    def images(self, windows: Array, layout: Layout, inputs: Inputs = window_images) -> Array:
+        """Return windows (n, time, channels) as a network's scaled inputs."""
+        return inputs(windows, layout) * self.input_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +41,7 @@ class ImageTable:
     images: Tensor
     labels: Array
     people: Array
-    #: What `images_of` needs to give a new window the same treatment. It is stored with the model.
-    preprocessing: Weights
+    preprocessing: Preprocessing
 
     @classmethod
     def of(cls, population: Population, inputs: Inputs = window_images) -> "ImageTable":
@@ -41,22 +52,24 @@ class ImageTable:
         # Motion comes in fixed units. A frame's are the device's own, so its range is learned.
         scale = 1 / max(np.abs(images).max(), 1e-6) if isinstance(layout.sensor, FrameSensor) else 1
         images *= scale
-        preprocessing = {"input_scale": np.array(scale, np.float32)}
+        preprocessing = Preprocessing(np.array(scale, np.float32))
         return cls(layout, torch.from_numpy(images).to(training_device()), labels, people, preprocessing)
 
     def hold_out(self, every: int, rng: np.random.Generator) -> "tuple[ImageTable, ImageTable | None]":
-        """The table without one in `every` of its people, and those people, if there are enough to spare.
+        """Split off one in `every` people, and return (the rest, those). The second is `None` if none can be spared.
 
         Only people who could give a task are held out, and never the last to do an activity.
         """
         counts = np.zeros((self.people.max() + 1, self.labels.max() + 1), int)
         np.add.at(counts, (self.people, self.labels), 1)
-        able = np.flatnonzero(((counts > 0).sum(axis=1) > 1) & (counts.max(axis=1) > 1))
-        chosen = rng.permutation(able)[: len(able) // every if every else 0]
-        if not len(chosen) or not np.delete(counts, chosen, axis=0).any(axis=0).all():
+        has_two_activities, has_a_query = (counts > 0).sum(axis=1) > 1, counts.max(axis=1) > 1
+        eligible = np.flatnonzero(has_two_activities & has_a_query)
+        chosen = rng.permutation(eligible)[: len(eligible) // every if every else 0]
+        keeps_every_activity = np.delete(counts, chosen, axis=0).any(axis=0).all()
+        if not len(chosen) or not keeps_every_activity:
             return self, None
-        held = np.isin(self.people, chosen)
-        return self._rows(~held), self._rows(held)
+        is_held_out = np.isin(self.people, chosen)
+        return self._rows(~is_held_out), self._rows(is_held_out)
 
     def _rows(self, which: Array) -> "ImageTable":
         images = self.images[torch.from_numpy(which)]
@@ -64,7 +77,3 @@ class ImageTable:
 
     def labels_at(self, rows: Array) -> Tensor:
         return torch.from_numpy(self.labels[rows]).to(self.images.device)
-
-
-def images_of(windows: Array, layout: Layout, weights: Weights, inputs: Inputs = window_images) -> Array:
-    return inputs(windows, layout) * weights["input_scale"]

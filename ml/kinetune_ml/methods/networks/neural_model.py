@@ -1,4 +1,4 @@
-"""What the methods built on one torch module share: its training loop, and rebuilding it from weights."""
+"""The base of methods that are one torch module: the training loop, and rebuilding the module from weights."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -15,13 +15,14 @@ from torch import Tensor, nn
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import window_images
 from kinetune_ml.methods.contract import Model, Training
-from kinetune_ml.methods.networks.inputs import ImageTable, images_of
+from kinetune_ml.methods.networks.inputs import ImageTable
+from kinetune_ml.methods.networks.state import NetworkState
 from kinetune_ml.signals.layout import Frozen, Layout
 
-#: One in this many training people is held out, to stop on.
+#: One in this many training people is held out, for early stopping.
 _HELD_OUT_EVERY = 8
 #: torch initialises modules from its global generator, so one is built at a time.
-_building = Lock()
+_BUILD_LOCK = Lock()
 
 
 class NeuralOptions(Frozen):
@@ -38,7 +39,7 @@ Losses = Callable[[], Iterator[Tensor]]
 
 class NeuralModel(Model[OptionsT], Generic[OptionsT]):
     #: Whether the learning rate falls to zero over the epochs, along a cosine.
-    anneals: ClassVar[bool] = False
+    anneals_learning_rate: ClassVar[bool] = False
 
     @staticmethod
     def _inputs(windows: Array, layout: Layout) -> Array:
@@ -46,34 +47,33 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
 
     @classmethod
     @abstractmethod
-    def _build(cls, options: OptionsT, image: Any, activities: int) -> nn.Module: ...
+    def _build(cls, options: OptionsT, image: Any, activities: int) -> nn.Module:
+        """Return an untrained network, for inputs of the shape `image`."""
 
     @classmethod
     @abstractmethod
     def _losses(cls, network: Any, options: OptionsT, table: ImageTable, rng: np.random.Generator) -> Losses:
-        """How to learn from a table."""
+        """Return a function that yields the training losses of one epoch."""
 
     @classmethod
     @abstractmethod
     def _held_out_losses(cls, network: Any, options: OptionsT, table: ImageTable, rng: np.random.Generator) -> Losses:
-        """How to be judged on a table: the same batches each time."""
+        """Return a function that yields the validation losses, on the same batches each time."""
 
     @classmethod
     def _train(cls, training: Training[OptionsT]) -> Weights:
         options, population = training.options, training.population
         table = ImageTable.of(population, cls._inputs)
-        network = cls._seeded(options, population.layout, len(population.activities), training.seed)
+        network = cls._build_seeded(options, population.layout, len(population.activities), training.seed)
         network.to(table.images.device)
         optimiser = torch.optim.Adam(network.parameters(), options.learning_rate, fused=True)
-        schedule = cls.anneals and torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, options.epochs)
+        schedule = cls.anneals_learning_rate and torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, options.epochs)
         learn_from, held_out = table.hold_out(_HELD_OUT_EVERY if options.patience else 0, training.rng)
         losses = cls._losses(network, options, learn_from, training.rng)
         held_out_losses = held_out and cls._held_out_losses(network, options, held_out, training.rng)
 
         def weights() -> Weights:
-            return table.preprocessing | {
-                name: part.cpu().numpy().copy() for name, part in network.state_dict().items()
-            }
+            return NetworkState.snapshot(network, table.preprocessing).to_weights()
 
         best, best_loss, best_epoch = None, inf, 0
         for epoch in range(1, options.epochs + 1):
@@ -96,19 +96,23 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
         return best or weights()
 
     @classmethod
-    def _seeded(cls, options: OptionsT, layout: Layout, activities: int, seed: int) -> nn.Module:
+    def _build_seeded(cls, options: OptionsT, layout: Layout, activities: int, seed: int) -> nn.Module:
         blank = np.zeros((1, layout.window_samples, layout.sensor.width), np.float32)
-        with _building, torch.random.fork_rng(devices=[]):
+        with _BUILD_LOCK, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             return cls._build(options, cls._inputs(blank, layout).shape[1:], activities)
 
     @cached_property
+    def _population(self) -> NetworkState:
+        return NetworkState.from_weights(self.weights)
+
+    @cached_property
     def network(self) -> Any:
-        """In eval mode, so that windows do not affect one another."""
-        network = self._seeded(self.options, self.layout, len(self.activities), self.seed)
-        state = {name: torch.from_numpy(self.weights[name]) for name in network.state_dict()}
-        network.load_state_dict(state, assign=True)
+        """The trained module. It is in eval mode, so that windows do not affect one another."""
+        network = self._build_seeded(self.options, self.layout, len(self.activities), self.seed)
+        network.load_state_dict(self._population.parameters, assign=True)
         return network.eval().requires_grad_(False)
 
     def images(self, windows: Array) -> Tensor:
-        return torch.from_numpy(images_of(windows, self.layout, self.weights, self._inputs))
+        """Return windows (n, time, channels) as the network's inputs."""
+        return torch.from_numpy(self._population.preprocessing.images(windows, self.layout, self._inputs))
