@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+import torch
 
 import kinetune_ml as ml
 from kinetune_ml.methods import method_named
+from kinetune_ml.methods.contract import Model
+from kinetune_ml.signals.layout import Frozen
 from tests.support.methods import QUICK_OPTIONS
 from tests.support.people import ACTIVITIES, SENSORS, made_up_population, movement
 
@@ -33,6 +36,63 @@ def test_it_recognises_a_new_person(model):
     np.testing.assert_allclose(personal.predict(SESSION).probabilities.sum(axis=1), 1, atol=1e-5)
 
 
+def follows_the_support(model, perform=movement):
+    """Whether it recognises three people who do the same three movements, each under other names.
+
+    Only a person's own support shows which name a movement has, so a method that ignores it fails two of them.
+    """
+    names = TRAINED[:3]
+    for person in range(3):
+        movements = dict(zip(names, names[person:] + names[:person], strict=True))
+        personal = model.personalise({name: perform(own, 50 + person, 13) for name, own in movements.items()})
+        for name, own in movements.items():
+            if set(personal.predict(perform(own, 50 + person, 9, take=1)).likeliest) != {name}:
+                return False
+    return True
+
+
+def test_it_learns_from_the_support_if_and_only_if_it_says_that_it_personalises(model):
+    assert follows_the_support(model) == model.personalises
+
+
+class NearestMean(Model):
+    """A method as a third party would write it, with the three hooks and plain dictionaries of arrays."""
+
+    name = "nearest-mean"
+    options_type = Frozen
+
+    @classmethod
+    def _train(cls, training):
+        windows = ml.LabelledWindows.joined(training.population)
+        return {"means": cls.means(windows.values, windows.labels(training.population.activities))}
+
+    def _personalise(self, support):
+        return {"means": self.means(support.windows, support.labels)}
+
+    def _score(self, personal, windows):
+        return -np.linalg.norm(windows.mean(axis=1)[:, None] - personal["means"], axis=2)
+
+    @staticmethod
+    def means(windows, labels):
+        return np.array([windows[labels == label].mean(axis=(0, 1)) for label in np.unique(labels)])
+
+
+class IgnoresItsSupport(NearestMean):
+    name = "ignores-its-support"
+
+    def _personalise(self, support):
+        return {"means": self.weights["means"][self.positions(support.activities)]}
+
+
+@pytest.mark.parametrize(("method", "passes"), [(NearestMean, True), (IgnoresItsSupport, False)])
+def test_the_suite_fails_a_method_that_ignores_its_support(method, passes, monkeypatch):
+    monkeypatch.setitem(ml.METHODS, method.name, f"{__name__}:{method.__name__}")
+    model = ml.load_model(train(method.name).to_bytes())
+    test_it_recognises_a_new_person(model)
+    assert model.personalises
+    assert follows_the_support(model) == passes
+
+
 def test_it_credits_the_sets_of_a_programme_and_no_other(model):
     personal = model.personalise({name: SUPPORT[name] for name in ("squat", "lunge")})
     session = np.concatenate([movement(name, 50, seconds=20, take=1) for name in ("lunge", "bridge", "squat")])
@@ -52,6 +112,16 @@ def test_saving_and_loading_change_nothing(model):
     for twin in (loaded.personalise(SUPPORT), loaded.load_personal(personal.to_bytes())):
         np.testing.assert_allclose(twin.predict(SESSION).probabilities, expected.probabilities, atol=1e-6)
         assert twin.predict(SESSION).labels == expected.labels
+
+
+@pytest.mark.filterwarnings("error")
+def test_predicting_gives_no_warning(model):
+    # By default, torch gives some warnings only once in a process.
+    torch.set_warn_always(True)
+    try:
+        model.personalise(SUPPORT).predict(SESSION)
+    finally:
+        torch.set_warn_always(False)
 
 
 def test_personalising_leaves_the_model_as_it_was(model):
@@ -131,8 +201,10 @@ def recognises_a_new_person(method, sensor, **options):
     declared, perform = SENSORS[sensor]
     signals = {str(person): {name: perform(name, person) for name in TRAINED} for person in range(4)}
     trained = train(method, ml.Population.from_signals(signals, ml.Layout(sensor=declared)), **options)
-    personal = ml.load_model(trained.to_bytes()).personalise({name: perform(name, 50, 13) for name in TRAINED})
-    return all(set(personal.predict(perform(name, 50, 9, take=1)).labels) == {name} for name in TRAINED)
+    model = ml.load_model(trained.to_bytes())
+    personal = model.personalise({name: perform(name, 50, 13) for name in TRAINED})
+    is_right = all(set(personal.predict(perform(name, 50, 9, take=1)).labels) == {name} for name in TRAINED)
+    return is_right and follows_the_support(model, perform) == model.personalises
 
 
 @pytest.mark.parametrize("sensor", ["two devices", "mat"])
@@ -148,7 +220,8 @@ def test_other_sensors_work_or_are_refused_by_name(method, sensor):
 @pytest.mark.parametrize(
     ("method", "options"),
     [
-        ("maml", {"encoder": "conv", "epochs": 3}),
+        # On this encoder, the default ten steps do not overrule a population that contradicts the support.
+        ("maml", {"encoder": "conv", "epochs": 3, "enrolment_steps": 30}),
         ("maml", {"tasks": "person-aware"}),
         ("relation", {"encoder": "dense", "hidden": 64}),
         ("relation", {"loss": "mse", "tasks": "pooled"}),
