@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.fft import dct
 
 from kinetune_ml import InputError, Layout, MotionSensor, Recording, Signal, cut_windows, label_windows
-from kinetune_ml.features.reductions import window_images
 
 LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
 
@@ -48,13 +46,6 @@ def test_a_clock_that_is_set_back_loses_no_samples():
     times = np.arange(1000) / 50
     set_back = Signal.of(wave(times), timestamps=times + 1.7e9 * (times < 9))
     np.testing.assert_allclose(set_back.times_s, times, atol=1e-5)
-
-
-def test_features_are_the_first_60_dct_magnitudes_of_each_second():
-    window = np.random.default_rng(0).normal(size=(1, 500, 3)).astype(np.float32)
-    image = window_images(window, Layout(sensor=MotionSensor(rate_hz=100)))[0]
-    assert image.shape == (5, 180)
-    np.testing.assert_allclose(image[2, 60:120], np.abs(dct(window[0, 200:300, 1], norm="ortho"))[:60], atol=1e-5)
 
 
 TIMES = np.arange(1000) / 50

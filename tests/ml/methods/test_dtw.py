@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import kinetune_ml as ml
-from kinetune_ml.datasets import load_dataset
 from tests.support.people import ACTIVITIES, made_up_population, movement
 
 POPULATION = made_up_population()
@@ -33,17 +32,3 @@ def test_cross_validation_chooses_the_band_that_the_data_needs():
 def test_the_numbers_of_templates_and_of_clustered_windows_are_capped():
     assert ml.train(POPULATION, "dtw", cut=0.01, max_templates=10).details["templates"] == 10
     assert ml.train(POPULATION, "dtw", cut=0.01, max_clustered=4).details["templates"] == 12
-
-
-def test_the_synthetic_set_has_the_papers_sizes():
-    data = load_dataset("synthetic", as_published=True)
-    population = data.population()
-    assert population.load(*data.published.test_people).values.shape == (200, 128, 3)
-    assert (sum(map(len, population)), len(population.activities)) == (1000, 4)
-
-
-def test_removing_gravity_keeps_the_movement():
-    spar = load_dataset("spar", gyroscope=True)
-    before, after = (each.recordings[0].signal.samples for each in (spar, spar.without_gravity()))
-    assert np.abs(after[:, :3].mean(axis=0)).max() < 0.01 < after[:, :3].std()
-    np.testing.assert_array_equal(after[:, 3:], before[:, 3:])

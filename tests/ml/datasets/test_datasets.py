@@ -153,3 +153,17 @@ def test_a_wrong_path_says_what_was_expected_and_where_to_get_it(name, tmp_path)
     for path in (None, tmp_path, tmp_path / "nowhere"):
         with pytest.raises(InputError, match=r"Expected .*(https://|Each file is)"):
             load_dataset(name, path)
+
+
+def test_the_synthetic_set_has_the_papers_sizes():
+    data = load_dataset("synthetic", as_published=True)
+    population = data.population()
+    assert population.load(*data.published.test_people).values.shape == (200, 128, 3)
+    assert (sum(map(len, population)), len(population.activities)) == (1000, 4)
+
+
+def test_removing_gravity_keeps_the_movement():
+    spar = load_dataset("spar", gyroscope=True)
+    before, after = (each.recordings[0].signal.samples for each in (spar, spar.without_gravity()))
+    assert np.abs(after[:, :3].mean(axis=0)).max() < 0.01 < after[:, :3].std()
+    np.testing.assert_array_equal(after[:, 3:], before[:, 3:])
