@@ -45,22 +45,22 @@ def person_figures(model, cold, dataset, own, person, split, rng):
     personal, one_shot = model.adapt(split.support), protocols.enrolment(own, layout, 1, rng)
     reworn = protocols.turned(queries, layout.sensor, 30, rng)
     # The further conditions use up to 20 windows of each activity, to save time.
-    few = queries.subsample(20)
+    few = queries.thinned(20)
     posture = few.values.mean(axis=1, keepdims=True)
     flipped = personal.predict_windows(few.values * HALF_TURNS[few.recording % 3, None]).labels
     return personal, {
         "Error, `enrolment`": error(personal, queries),
         "Error, `reworn`": error(personal, reworn),
         "Error, turned 60 degrees": error(personal, protocols.turned(few, layout.sensor, 60, rng)),
-        "Error, 30% faster": error(personal, at_speed(dataset, person, 1.3).subsample(20)),
-        "Error, 30% slower": error(personal, at_speed(dataset, person, 0.7).subsample(20)),
+        "Error, 30% faster": error(personal, at_speed(dataset, person, 1.3).thinned(20)),
+        "Error, 30% slower": error(personal, at_speed(dataset, person, 0.7).thinned(20)),
         "Error, 50% larger": error(personal, replace(few, values=posture + 1.5 * (few.values - posture))),
         "Error, K = 1": error(model.adapt(one_shot.support), one_shot.queries),
         "Error, no population": error(cold.adapt(split.support), queries) if cold else np.nan,
         "Wrong labels, upside down": fmean(
             said not in (None, true) for said, true in zip(flipped, few.activity, strict=True)
         ),
-        "Known rejected, `reworn`": (personal.predict_windows(reworn.subsample(20).values).unfamiliarity > 0).mean(),
+        "Known rejected, `reworn`": (personal.predict_windows(reworn.thinned(20).values).unfamiliarity > 0).mean(),
     }
 
 
@@ -74,7 +74,7 @@ def unknown_figures(fold, method, activity):
     model = ml.train(ml.Population(fold.train.layout, known, lambda person: without(fold.train.load(person))), method)
     is_unknown, unfamiliarity = [], []
     for _, split in splits(fold.test, protocols.enrolment, 5, 0):
-        queries = split.queries.subsample(20)
+        queries = split.queries.thinned(20)
         is_unknown.extend(queries.activity == activity)
         unfamiliarity.extend(model.adapt(without(split.support)).predict_windows(queries.values).unfamiliarity)
     caught = (np.array(unfamiliarity)[is_unknown] > 0).mean()

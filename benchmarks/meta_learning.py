@@ -16,7 +16,7 @@ from tests.support import plain_maml, plain_relation
 from tests.support.people import made_up_population
 
 POPULATION = made_up_population(people=29, activities=7, seconds=63, rate_hz=100)
-SUPPORT = POPULATION.load("0").subsample(5)
+SUPPORT = POPULATION.load("0").thinned(5)
 LABELS = torch.from_numpy(SUPPORT.labels(POPULATION.activities))
 QUERY = POPULATION.load("0").values[1:2]
 

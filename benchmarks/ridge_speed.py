@@ -36,7 +36,7 @@ def main(data):
     show_machine()
     fold = make_folds(load_dataset("mex-act", data).population(), 5)[0]
     windows, own = ml.LabelledWindows.joined(fold.train), next(iter(fold.test))
-    series, support = windows.values.swapaxes(1, 2).copy(), own.subsample(5)
+    series, support = windows.values.swapaxes(1, 2).copy(), own.thinned(5)
     MiniRocketClassifier(n_jobs=-1).fit(series[::50], windows.activity[::50])  # Compiles it.
     model = ml.train(fold.train, "ridge", calibrate=False)
     training = {

@@ -218,7 +218,7 @@ class Model(ABC, Generic[OptionsT]):
                 f"{self.name} was not trained on {', '.join(map(repr, new))}. Train again with recordings of it.",
             )
         per_activity = min(self.support_cap, max(3, _MAX_SUPPORT_WINDOWS // len(activities)))
-        support = support.subsample(per_activity)
+        support = support.thinned(per_activity)
         labels = support.labels(activities)
         weights = _require_converged(self._personalise(Support(support.values, labels, activities)))
         memory = NoveltyMemory.fit(support.values, labels, self.layout)

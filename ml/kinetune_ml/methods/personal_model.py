@@ -99,7 +99,7 @@ class PersonalModel:
             for window, index in zip(windows[:], best, strict=True)
         ]
 
-    def score_windows(self, windows: Array) -> tuple[Array, Array, Array]:
+    def judge(self, windows: Array) -> tuple[Array, Array, Array]:
         """Return validated windows' uncalibrated logits, their novelty scores, and whether each looks upside down."""
         logits, method_novelty = self.model._score_with_novelty(self.weights, windows)
         memory = NoveltyMemory.find_in(self.weights)
@@ -124,10 +124,10 @@ class PersonalModel:
         import kinetune_ml.methods.novelty.kernel as kernel  # Loads numba.
 
         if len(windows) <= _BATCH_WINDOWS:
-            logits, novelty, is_flipped = self.score_windows(windows[:])
+            logits, novelty, is_flipped = self.judge(windows[:])
         else:
             starts = range(0, len(windows), _BATCH_WINDOWS)
-            batches = [self.score_windows(windows[at : at + _BATCH_WINDOWS]) for at in starts]
+            batches = [self.judge(windows[at : at + _BATCH_WINDOWS]) for at in starts]
             logits, novelty, is_flipped = map(np.concatenate, zip(*batches, strict=True))
         calibration = self.model.calibration
         return Predictions(

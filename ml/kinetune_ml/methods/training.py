@@ -62,11 +62,11 @@ def _gather(model: Model[Any], fold: Fold, results: HeldOutResults, rng: np.rand
         if not len(own) or not len((split := protocols.enrolment(own, layout, _SHOTS, rng)).queries):
             continue
         assert split.support is not None
-        personal, queries = model.adapt(split.support), split.queries.subsample(_QUERIES)
-        logits, novelty, _ = personal.score_windows(queries.values)
+        personal, queries = model.adapt(split.support), split.queries.thinned(_QUERIES)
+        logits, novelty, _ = personal.judge(queries.values)
         truth, reworn = queries.labels(personal.activities), novelty
         if isinstance(layout.sensor, MotionSensor):
-            turned_logits, reworn, _ = personal.score_windows(protocols.turned(queries, layout.sensor, 30, rng).values)
+            turned_logits, reworn, _ = personal.judge(protocols.turned(queries, layout.sensor, 30, rng).values)
             # Nothing is lost by rejecting a window that the method gets wrong.
             reworn = np.where(turned_logits.argmax(axis=1) == truth, reworn, 0)
         results.add(logits, truth, novelty, reworn)

@@ -68,7 +68,7 @@ class LabelledWindows:
             )
         return recordings
 
-    def subsample(self, most: int) -> "LabelledWindows":
+    def thinned(self, most: int) -> "LabelledWindows":
         """At most `most` windows of each activity, spread evenly over its recordings and their length.
 
         Where the recordings outnumber the places, the latest ones get them.

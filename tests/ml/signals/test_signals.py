@@ -89,11 +89,9 @@ def test_bad_arrays_are_refused_by_name(samples, code):
 def test_thinning_fills_its_places_from_as_many_recent_recordings_as_it_can(seconds, most):
     recordings = [Recording("p", "a", Signal.of(np.zeros((50 * own, 3)), rate_hz=50)) for own in seconds]
     windows = label_windows(recordings, LAYOUT)
-    subsample = windows.subsample(most)
-    assert (
-        len(set(zip(subsample.recording, subsample.start_s, strict=True))) == len(subsample) == min(most, len(windows))
-    )
-    assert set(subsample.recording) == set(range(len(seconds))[-most:])
+    thinned = windows.thinned(most)
+    assert len(set(zip(thinned.recording, thinned.start_s, strict=True))) == len(thinned) == min(most, len(windows))
+    assert set(thinned.recording) == set(range(len(seconds))[-most:])
 
 
 def test_samples_that_arrived_in_bursts_are_spaced_out():

@@ -201,7 +201,7 @@ def _motion_sensor(layout: Layout) -> MotionSensor:
 def _load_people(population: Population, people: Iterable[str], max_windows: int) -> Iterator[tuple[Array, Array]]:
     """Yield each person's windows at the feature rate, and their labels."""
     for person in people:
-        own = population.load(person).subsample(max_windows)
+        own = population.load(person).thinned(max_windows)
         yield at_feature_rate(own.values, population.layout), own.labels(population.activities)
 
 

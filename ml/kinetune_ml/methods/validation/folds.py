@@ -64,7 +64,7 @@ def score_model(model: Model[Any], fold: Fold, protocol: Protocol = enrolment, s
 
 def _strangers_support(train: Population, shots: int, rng: np.random.Generator) -> LabelledWindows:
     """Random windows of the training people, for a method that cannot predict without any support."""
-    pool = LabelledWindows.joined(own.subsample(shots) for own in train)
+    pool = LabelledWindows.joined(own.thinned(shots) for own in train)
     support = paper(pool, train.layout, shots, rng).support
     assert support is not None
     return support
