@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kinetune_ml.errors import InputError
 
 Array = NDArray[Any]
+#: Arrays by name: the form in which a model's state is stored.
 Weights = dict[str, Array]
 
 FORMAT_VERSION = 1
@@ -17,13 +18,14 @@ _HEADER = "__kinetune__"
 
 
 def pack(header: dict[str, Any], weights: Weights) -> bytes:
-    """A safetensors file of the weights, with the JSON header as one more tensor of bytes."""
+    """Return a safetensors file of the weights, with the JSON header as one more tensor of bytes."""
     text = json.dumps({"format": FORMAT_VERSION, **header}).encode()
     tensors = {name: np.asarray(array, order="C") for name, array in weights.items()}
     return safetensors.numpy.save({**tensors, _HEADER: np.frombuffer(text, np.uint8)})
 
 
 def unpack(data: bytes) -> tuple[dict[str, Any], Weights]:
+    """Return the header and the weights that `pack` wrote."""
     try:
         weights = safetensors.numpy.load(data)
         header = json.loads(weights.pop(_HEADER).tobytes())

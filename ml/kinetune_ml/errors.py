@@ -1,3 +1,5 @@
+"""The library's one error, and the wording of validation failures."""
+
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -18,9 +20,10 @@ class InputError(ValueError):
 
 
 def describe_invalid(errors: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's findings as one line, without the offending values."""
-    findings = [
-        f"{'.'.join(map(str, error['loc']))}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for error in errors
-    ]
+    """Return Pydantic's first five errors as one line, without the offending values."""
+    findings = []
+    for error in errors:
+        location = ".".join(map(str, error["loc"]))
+        message = error["msg"].removeprefix("Value error, ")
+        findings.append(f"{location}: {message}" if location else message)
     return "; ".join(findings[:5])

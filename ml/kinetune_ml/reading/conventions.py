@@ -12,7 +12,7 @@ from kinetune_ml.reading.reading import Reading
 from kinetune_ml.signals.layout import AxisGroup, MotionSensor, Sensor
 from kinetune_ml.signals.signal import Signal
 from kinetune_ml.signals.units import PER_STORED_UNIT, STANDARD_GRAVITY
-from kinetune_ml.signals.windows import require_fit
+from kinetune_ml.signals.windows import require_suitable
 
 #: A signal shorter than this may be all jump or all impact, so what is declared of it is believed.
 _TELLING_S = 3
@@ -29,10 +29,10 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
         signal = replace(signal, rate_hz=signal.rate_hz if signal.timestamps is None else sensor.rate_hz)
         reading = replace(reading, signal=signal)
     if not isinstance(sensor, MotionSensor):
-        require_fit(signal, sensor)
+        require_suitable(signal, sensor)
         return reading
     if signal.peak > sensor.largest_value * PER_STORED_UNIT["mg"]:
-        require_fit(signal, sensor)
+        require_suitable(signal, sensor)
     stated = reading.units or (None,) * len(sensor.groups)
     units: list[str] = []
     divisors: list[float] = []
@@ -50,7 +50,7 @@ def settled(reading: Reading, platform: Platform | None) -> Reading:
         units.append(unit)
     if divisors.count(1) < len(divisors):
         signal = replace(signal, samples=signal.samples / np.array(divisors, np.float32))
-    require_fit(signal, sensor)
+    require_suitable(signal, sensor)
     return replace(reading, signal=signal, platform=platform, units=tuple(units), is_clipped=_is_clipped(signal))
 
 

@@ -20,7 +20,7 @@ from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, following
 from kinetune_ml.sessions.sample_buffer import SampleBuffer, SessionClock
 from kinetune_ml.signals.resampling import longest_step_s
 from kinetune_ml.signals.signal import Signal
-from kinetune_ml.signals.windows import as_signal, require_fit
+from kinetune_ml.signals.windows import as_signal, require_suitable
 
 #: Sets are settled this often.
 _STEP_S = 240
@@ -85,7 +85,7 @@ class Tracker:
         if self._is_finished:
             raise InputError("session_over", "This tracker has finished. Make a new one for the next session.")
         chunk = as_signal(chunk, self._sensor)
-        require_fit(chunk, self._sensor)
+        require_suitable(chunk, self._sensor)
         last_us = self._clock.last_us
         for samples, times_us in self._clock.timed(chunk):
             self._count_missing(np.diff(times_us, prepend=max(last_us, 0)))

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+#: Samples times channels. This bounds the memory that a batch of windows needs.
 MAX_WINDOW_VALUES = 1_000_000
 
 _GYROSCOPE_WORD = re.compile(r"gyr.*|[gw][xyz]?")
@@ -14,6 +15,8 @@ _MEASURE_WORD = re.compile(r"acc.*|gyr.*|[agw]?[xyz]?")
 
 
 class Frozen(BaseModel):
+    """An immutable set of validated values, which refuses unknown names and numbers that are not finite."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -53,6 +56,7 @@ class MotionSensor(Frozen):
 
     @cached_property
     def groups(self) -> tuple[AxisGroup, ...]:
+        """The channels in groups of three, each with its placement and kind of instrument."""
         groups = []
         for first in range(0, self.width, 3):
             words = re.split(r"[_.\- ]", self.channels[first].lower())

@@ -16,7 +16,7 @@ from kinetune_ml.signals.windows import as_signal, cut_windows
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """One person doing one activity. `visit` counts the times that the sensor was put on."""
+    """One person doing one activity. `visit` numbers the occasions on which the sensor was put on."""
 
     person: str
     activity: str
@@ -26,7 +26,7 @@ class Recording:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LabelledWindows:
-    """One person's windows (n, time, channels), oldest recording first, with one entry each of the rest."""
+    """One person's windows `values` (n, time, channels), oldest recording first. The other fields are (n,)."""
 
     values: Array
     activity: Array
@@ -36,6 +36,7 @@ class LabelledWindows:
 
     @classmethod
     def joined(cls, parts: Iterable["LabelledWindows"]) -> "LabelledWindows":
+        """Concatenate several sets of windows."""
         listed = list(parts)
         return cls(*(np.concatenate([getattr(part, field.name) for part in listed]) for field in fields(cls)))
 
@@ -50,28 +51,27 @@ class LabelledWindows:
         return tuple(sorted(set(self.activity.tolist())))
 
     def labels(self, activities: tuple[str, ...]) -> Array:
-        """Each window's position in `activities`."""
+        """Return each window's index in `activities`."""
         position = {activity: index for index, activity in enumerate(activities)}
         return np.array([position[activity] for activity in self.activity.tolist()], dtype=np.int64)
 
     def recordings(self, layout: Layout) -> list[Recording]:
-        """Put the windows together again. Each run of them that overlap or touch becomes one recording."""
+        """Rebuild the signals. Each run of windows that overlap or touch becomes one recording."""
         rate_hz, length = layout.sensor.rate_hz, layout.window_samples
         steps = np.rint(np.diff(self.start_s) * rate_hz).astype(int)
         is_same = (self.recording[1:] == self.recording[:-1]) & (self.activity[1:] == self.activity[:-1])
         follows = is_same & (steps > 0) & (steps <= length)
         recordings = []
         for first, *later in np.split(np.arange(len(self)), np.flatnonzero(~follows) + 1):
-            samples = np.concatenate([self.values[first], *(self.values[at, -steps[at - 1] :] for at in later)])
-            recordings.append(
-                Recording("", str(self.activity[first]), Signal(samples, rate_hz), int(self.visit[first]))
-            )
+            new_samples = (self.values[at, -steps[at - 1] :] for at in later)
+            signal = Signal(np.concatenate([self.values[first], *new_samples]), rate_hz)
+            recordings.append(Recording("", str(self.activity[first]), signal, int(self.visit[first])))
         return recordings
 
     def thinned(self, most: int) -> "LabelledWindows":
-        """At most `most` windows of each activity, spread evenly over its recordings and their length.
+        """Return at most `most` windows of each activity, spread evenly over its recordings and their length.
 
-        Where the recordings outnumber the places, the latest ones get them.
+        If an activity has more recordings than that, the latest ones are used.
         """
         if len(self) <= most or np.unique(self.activity, return_counts=True)[1].max() <= most:
             return self
@@ -79,16 +79,17 @@ class LabelledWindows:
         for activity in self.activities:
             rows = np.flatnonzero(self.activity == activity)
             recordings = [rows[self.recording[rows] == key] for key in np.unique(self.recording[rows])]
-            left = most
+            remaining = most
             shortest_first = sorted(recordings[-most:], key=len)
             for done, own in enumerate(shortest_first):
-                share = min(len(own), left // (len(shortest_first) - done))
+                share = min(len(own), remaining // (len(shortest_first) - done))
                 keep.append(own[np.linspace(0, len(own) - 1, share).round().astype(int)])
-                left -= share
+                remaining -= share
         return self[np.sort(np.concatenate(keep))]
 
 
 def recordings_of(person: str, signals: Mapping[str, Signal | ArrayLike], layout: Layout) -> list[Recording]:
+    """Return one recording for each activity's signal."""
     return [Recording(person, activity, as_signal(signal, layout.sensor)) for activity, signal in signals.items()]
 
 
@@ -115,12 +116,13 @@ class Population:
     ) -> None:
         self.layout = layout
         self.load = load
-        self._activities_of = {person: frozenset(own) for person, own in activities_of.items()}
-        self.people = tuple(sorted(activities_of, key=_numbers_by_value))
-        self.activities = tuple(sorted(frozenset().union(*self._activities_of.values())))
+        self._activities_by_person = {person: frozenset(own) for person, own in activities_of.items()}
+        self.people = tuple(sorted(activities_of, key=_sort_key))
+        self.activities = tuple(sorted(frozenset().union(*self._activities_by_person.values())))
 
     @classmethod
     def from_recordings(cls, recordings: Iterable[Recording], layout: Layout) -> "Population":
+        """Build a population in memory. Each person's recordings are given oldest first."""
         by_person = defaultdict(list)
         for recording in recordings:
             by_person[str(recording.person)].append(recording)
@@ -129,14 +131,16 @@ class Population:
 
     @classmethod
     def from_signals(cls, signals: Mapping[str, Mapping[str, Signal | ArrayLike]], layout: Layout) -> "Population":
-        """From `signals[person][activity]`. A bare array (time, channels) is taken to be at the sensor's rate."""
+        """Build a population from `signals[person][activity]`. A bare array is taken to be at the sensor's rate."""
         recordings = (each for person, own in signals.items() for each in recordings_of(person, own, layout))
         return cls.from_recordings(recordings, layout)
 
     def only(self, people: Iterable[str]) -> "Population":
-        return Population(self.layout, {person: self._activities_of[person] for person in people}, self.load)
+        """Return the population of just these people."""
+        return Population(self.layout, {person: self._activities_by_person[person] for person in people}, self.load)
 
     def without(self, people: Iterable[str]) -> "Population":
+        """Return the population of everyone else."""
         return self.only(set(self.people).difference(people))
 
     def __len__(self) -> int:
@@ -146,11 +150,12 @@ class Population:
         return map(self.load, self.people)
 
 
-def _numbers_by_value(person: str) -> tuple[int, str]:
+def _sort_key(person: str) -> tuple[int, str]:
+    """Sort numeric ids by their value, so that 2 comes before 10."""
     return (int(person) if person.isdecimal() else -1, person)
 
 
 def averaging_matrix(labels: Array) -> Array:
-    """Weights (the activities present, n) that turn rows into each activity's mean row."""
+    """Return the matrix (the activities present, n) that turns n rows into each activity's mean row."""
     members = labels == np.unique(labels)[:, None]
     return (members / members.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -10,7 +10,9 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.signals import clocks
 
+#: A week. Timestamps that span more are probably not in seconds.
 MAX_SPAN_S = 7 * 86_400
+#: Far above any wearable's rate.
 MAX_RATE_HZ = 10_000
 
 
@@ -30,10 +32,10 @@ class Signal:
 
     @classmethod
     def of(cls, samples: ArrayLike, *, rate_hz: float | None = None, timestamps: ArrayLike | None = None) -> "Signal":
-        """Check samples and their times. `timestamps`, in seconds from any origin, win over `rate_hz`."""
+        """Validate samples and their times. `timestamps`, in seconds from any origin, take priority over `rate_hz`."""
         rows = _checked_rows(samples)
         if timestamps is not None:
-            rows, times_us = clocks.mended(rows, np.rint(_checked_times(timestamps, len(rows)) * 1e6))
+            rows, times_us = clocks.repair_times(rows, np.rint(_checked_times(timestamps, len(rows)) * 1e6))
             if times_us[-1] - times_us[0] > MAX_SPAN_S * 1e6:
                 raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
             return cls.timed(rows, times_us)
@@ -43,13 +45,13 @@ class Signal:
 
     @classmethod
     def timed(cls, rows: Array, times_us: Array) -> "Signal":
-        """Measure the rate of checked rows, whose times are whole microseconds that always increase."""
+        """Build a signal from validated rows and strictly increasing times in whole microseconds, measuring its rate."""
         # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
         measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
         return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
 
     def between(self, start_s: float, end_s: float) -> "Signal":
-        """Return the samples from one time up to another, counted from the first sample. There must be some."""
+        """Return the samples from one time up to another, counted from the first sample. The span must hold some."""
         rows = slice(*np.searchsorted(self.times_s, [start_s - 1e-9, end_s - 1e-9]))
         if self.timestamps is None:
             return Signal.of(self.samples[rows], rate_hz=self.rate_hz)
@@ -61,12 +63,12 @@ class Signal:
 
     @cached_property
     def peak(self) -> float:
-        """The size of the largest value."""
+        """The largest absolute value."""
         return float(max(self.samples.max(), -self.samples.min()))
 
     @property
     def duration_s(self) -> float:
-        """From the first sample to the end of the last one's period."""
+        """The time from the first sample to the end of the last one's period."""
         if self.timestamps is None:
             return len(self.samples) / self.rate_hz
         return float(self.timestamps[-1]) + 1 / self.rate_hz

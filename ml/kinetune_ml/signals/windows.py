@@ -11,8 +11,8 @@ from kinetune_ml.signals.layout import Layout, Sensor
 from kinetune_ml.signals.resampling import longest_step_s, resample
 from kinetune_ml.signals.signal import Signal
 
-# Limb movement has little energy above 5 Hz, so 10 Hz is the least that can describe it.
-_LOWEST_RATE_HZ = 10
+#: Limb movement has little energy above 5 Hz, so 10 Hz is the lowest rate that can describe it.
+_MIN_RATE_HZ = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +28,12 @@ class Windows:
         return len(self.offsets)
 
     def __getitem__(self, which: slice) -> Array:
-        """Some of the windows, as (n, time, channels)."""
+        """Copy out some of the windows, as (n, time, channels)."""
         return np.array([self.samples[at : at + self.length] for at in self.offsets[which]])
 
 
 def as_signal(signal: Signal | ArrayLike, sensor: Sensor) -> Signal:
-    """A bare array is taken to be evenly sampled at the sensor's rate."""
+    """Return a `Signal`. A bare array is taken to be evenly sampled at the sensor's rate."""
     return signal if isinstance(signal, Signal) else Signal.of(signal, rate_hz=sensor.rate_hz)
 
 
@@ -46,7 +46,7 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
     """Resample a signal and cut it into one or more windows, none of which spans a gap."""
     sensor, length = layout.sensor, layout.window_samples
     signal = as_signal(signal, sensor)
-    require_fit(signal, sensor)
+    require_suitable(signal, sensor)
 
     pieces, offsets, start_s = [], [], []
     filled = 0
@@ -62,11 +62,12 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
 
 
 def windows_in(samples: int, layout: Layout) -> int:
-    """How many windows so many gap-free samples, at the sensor's rate, give."""
+    """Return how many windows fit in so many gap-free samples at the sensor's rate."""
     return max(0, (samples - layout.window_samples) // layout.hop_samples + 1)
 
 
 def too_short(duration_s: float, layout: Layout) -> InputError:
+    """Return the error for a signal that holds no whole window."""
     return InputError(
         "too_short",
         f"The signal is too short: it lasts {duration_s:.2f} s, and a window needs "
@@ -74,13 +75,14 @@ def too_short(duration_s: float, layout: Layout) -> InputError:
     )
 
 
-def require_fit(signal: Signal, sensor: Sensor) -> None:
+def require_suitable(signal: Signal, sensor: Sensor) -> None:
+    """Refuse a signal whose channels, range or rate do not suit the sensor."""
     require_width(signal, sensor)
     if signal.peak > sensor.largest_value:
         raise InputError(
             "out_of_range", f"A sample is beyond ±{sensor.largest_value:g}, which no such sensor measures."
         )
-    lowest_hz = min(_LOWEST_RATE_HZ, sensor.rate_hz)
+    lowest_hz = min(_MIN_RATE_HZ, sensor.rate_hz)
     if signal.rate_hz < 0.9 * lowest_hz and len(signal.samples) > 3:
         raise InputError(
             "rate_too_low",

@@ -22,7 +22,7 @@ class TemplateBank:
 
     def __init__(self, templates: Array) -> None:
         self.count, self.length, self.channels = templates.shape
-        self._blocks = kernel.as_blocks(np.ascontiguousarray(templates, np.float32))
+        self._blocks = kernel.to_blocks(np.ascontiguousarray(templates, np.float32))
 
     def distances(self, series: Array, band: int, shifts: int = 1, threads: int | None = None) -> Array:
         series, blocks = np.ascontiguousarray(series, np.float32), self._blocks

@@ -26,7 +26,7 @@ def _aligned(count: int, rows: int) -> Array:
 
 
 @compiled(types.float32[:, :, ::1](_INPUT))
-def as_blocks(templates: Array) -> Array:
+def to_blocks(templates: Array) -> Array:
     """Templates (n, time, channels) side by side. The last one also fills the lanes that are left over."""
     count, length, channels = templates.shape
     flat = templates.reshape(count, length * channels)
