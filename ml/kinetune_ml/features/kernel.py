@@ -1,8 +1,8 @@
-"""The compiled feature kernel. It holds no state and releases the GIL.
+"""The compiled kernels of motion features. They hold no state and release the GIL.
 
-From each 3-axis group of a window it derives `SERIES` series: projections on fixed directions; the same, of what
-lies across mean gravity; and three that no turn of the sensor changes. MiniRocket's kernels (nine taps, three of
-them 2 and the rest -1; Dempster and others, arXiv 2012.08791) then run over them at several dilations.
+Each 3-axis group of a window gives `SERIES` series: its projections on fixed directions; the projections of its part
+across mean gravity; and three rotation-invariant series. MiniRocket's kernels (nine taps, three of them 2 and the
+rest -1; Dempster and others, arXiv 2012.08791) then run over them at several dilations.
 """
 
 import numpy as np
@@ -11,11 +11,18 @@ from numba import types
 from kinetune_ml.arrays import Array
 from kinetune_ml.compiled import compiled, read_only
 
-DIRECTIONS, ACROSS, INVARIANT = 16, 8, 3
+#: Projections on directions that are spread over a hemisphere.
+DIRECTIONS = 16
+#: Projections of the part across gravity, which is a plane and so needs fewer.
+ACROSS = 8
+#: The magnitude, the part along gravity, and the magnitude of the part across it.
+INVARIANT = 3
 SERIES = DIRECTIONS + ACROSS + INVARIANT
 #: For each series: its mean, log spread, highest and lowest value, and the share above its own mean.
 STATISTICS = 5
+#: For the posture features, a window is averaged down to this many steps.
 _LEVEL_STEPS = 25
+#: A kernel's row among the series, and the offsets of its three taps of weight 2.
 _Taps = tuple[np.uintp, np.uintp, np.uintp, np.uintp]
 
 
@@ -23,16 +30,16 @@ _FILTER = types.float32[:, :, ::1](read_only(types.float32, 3), read_only(types.
 
 
 @compiled(_FILTER, fastmath=True)
-def filtered(windows: Array, firsts: Array, taps: Array) -> Array:
-    """Step `i` of each window is `taps[i]` times its steps from `firsts[i]` on."""
-    out = np.empty((len(windows), len(firsts), windows.shape[2]), np.float32)
+def apply_filter(windows: Array, starts: Array, taps: Array) -> Array:
+    """Return filtered windows, whose step `i` is `taps[i]` times the input steps from `starts[i]` on."""
+    out = np.empty((len(windows), len(starts), windows.shape[2]), np.float32)
     values = np.empty(windows.shape[1], np.float32)
     for number in range(len(windows)):
         for channel in range(windows.shape[2]):
             for t in range(len(values)):
                 values[t] = windows[number, t, channel]
-            for step in range(len(firsts)):
-                first, total = np.uintp(firsts[step]), np.float32(0)
+            for step in range(len(starts)):
+                first, total = np.uintp(starts[step]), np.float32(0)
                 for t in range(np.uintp(taps.shape[1])):
                     total += taps[step, t] * values[first + t]
                 out[number, step, channel] = total
@@ -40,7 +47,7 @@ def filtered(windows: Array, firsts: Array, taps: Array) -> Array:
 
 
 @compiled(fastmath=True)
-def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, series: Array) -> None:
+def _derive_series(window: Array, gravity_of: Array, directions: Array, margin: int, series: Array) -> None:
     """Fill `series` (groups x SERIES, margin + time + margin). The margins hold each series' mean."""
     steps = len(window)
     axes = np.ascontiguousarray(window.T)
@@ -60,21 +67,21 @@ def _derive(window: Array, gravity_of: Array, directions: Array, margin: int, se
             own = series[first + index, margin:]
             for t in range(steps):
                 own[t] = a * x[t] + b * y[t] + c * z[t]
-        size, vertical, level = series[first + SERIES - 3 : first + SERIES, margin:]
+        magnitude, vertical, horizontal = series[first + SERIES - 3 : first + SERIES, margin:]
         for t in range(steps):
             square = x[t] * x[t] + y[t] * y[t] + z[t] * z[t]
             vertical[t] = down[0] * x[t] + down[1] * y[t] + down[2] * z[t]
-            size[t] = np.sqrt(square)
-            level[t] = np.sqrt(max(square - vertical[t] * vertical[t], np.float32(0)))
+            magnitude[t] = np.sqrt(square)
+            horizontal[t] = np.sqrt(max(square - vertical[t] * vertical[t], np.float32(0)))
     for own in series:
         own[:margin] = own[margin + steps :] = own[margin : margin + steps].mean()
 
 
 @compiled(fastmath=True, inline=True)
-def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int, totals: Array) -> _Taps:
-    """A kernel's series and its three taps of 2. Those of one series and dilation share the `totals` of all nine.
+def _prepare_kernel(series: Array, kernels: Array, index: int, margin: int, steps: int, totals: Array) -> _Taps:
+    """Return a kernel's `_Taps`, and fill `totals` with the sums over all nine taps, unless they are there already.
 
-    Indices are unsigned and nothing is sliced, or the checks and views would cost more than the sums.
+    Indices are unsigned and nothing is sliced, because the checks and views would cost more than the sums.
     """
     row, step = np.uintp(kernels[index, 0]), np.uintp(kernels[index, 1])
     at = np.uintp(margin - 4 * kernels[index, 1])
@@ -93,15 +100,16 @@ def _prepare(series: Array, kernels: Array, index: int, margin: int, steps: int,
 
 @compiled(fastmath=True, inline=True)
 def _output(series: Array, taps: _Taps, totals: Array, t: int | np.uintp) -> np.float32:
+    """Return a kernel's output at time `t`: three times its chosen taps, less all nine."""
     row, a, b, c = taps
     return np.float32(3) * (series[row, a + t] + series[row, b + t] + series[row, c + t]) - totals[t]
 
 
 @compiled(fastmath=True, inline=True)
-def _count_above(values: Array, level: float) -> np.float32:
+def _count_above(values: Array, threshold: float) -> np.float32:
     count = np.int32(0)
     for t in range(np.uintp(len(values))):
-        count = np.int32(count + (values[t] > level))
+        count = np.int32(count + (values[t] > threshold))
     return np.float32(count)
 
 
@@ -110,14 +118,14 @@ _SHARED = (read_only(types.float32, 3), read_only(types.intp, 1), read_only(type
 
 @compiled(types.float32[:, :, ::1](*_SHARED), fastmath=True)
 def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array) -> Array:
-    """Each kernel's output at 8 times in each window: (kernels, n, 8). A kernel is (series, dilation, 3 taps)."""
+    """Return each kernel's output at 8 times in each window, for fitting biases: (kernels, n, 8)."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
     series = np.empty((len(gravity_of) * SERIES, steps + 2 * margin), np.float32)
     totals, picked = np.empty(steps, np.float32), np.empty((len(kernels), len(windows), 8), np.float32)
     for number, window in enumerate(windows):
-        _derive(window, gravity_of, directions, margin, series)
+        _derive_series(window, gravity_of, directions, margin, series)
         for index in range(len(kernels)):
-            taps = _prepare(series, kernels, index, margin, steps, totals)
+            taps = _prepare_kernel(series, kernels, index, margin, steps, totals)
             for part in range(8):
                 t = np.uintp((part * steps // 8 + number) % steps)
                 picked[index, number, part] = _output(series, taps, totals, t)
@@ -126,7 +134,7 @@ def outputs(windows: Array, gravity_of: Array, directions: Array, kernels: Array
 
 @compiled(fastmath=True)
 def _level_shares(window: Array, directions: Array, levels: Array, shares: Array) -> None:
-    """For each direction, the share of the window's `_LEVEL_STEPS` parts whose mean lies above its level."""
+    """Fill `shares`: for each direction, the share of the window's parts whose mean lies above its level."""
     parts, along = min(_LEVEL_STEPS, len(window)), np.empty(len(levels), np.float32)
     shares[:] = 0
     for part in range(parts):
@@ -153,18 +161,19 @@ def features(
     level_directions: Array,
     levels: Array,
 ) -> Array:
-    """The share of each kernel's output above its two `biases`, each series' `STATISTICS`, and the level shares."""
+    """Return the share of each kernel's output above its two `biases`, each series' `STATISTICS`, and level shares."""
     steps, margin = windows.shape[1], 4 * kernels[:, 1].max()
-    # Whole vectors are faster than a loop's leftovers, so a few steps too many are computed, and then masked.
+    # Whole SIMD vectors are faster than a loop's remainder, so a few steps too many are computed, and then masked.
     totals, each_step = np.empty(-(-steps // 32) * 32, np.float32), np.float32(1 / steps)
     series = np.empty((len(gravity_of) * SERIES, len(totals) + 2 * margin), np.float32)
     rows = np.empty((len(windows), biases.size + len(series) * STATISTICS + len(levels)), np.float32)
     for number in range(len(windows)):
-        _derive(windows[number], gravity_of, directions, margin, series)
+        _derive_series(windows[number], gravity_of, directions, margin, series)
         row, at = rows[number], 0
         for index in range(len(kernels)):
-            taps = _prepare(series, kernels, index, margin, steps, totals)
-            lower, upper, above_lower, above_upper = biases[index, 0], biases[index, 1], np.int32(0), np.int32(0)
+            taps = _prepare_kernel(series, kernels, index, margin, steps, totals)
+            lower, upper = biases[index, 0], biases[index, 1]
+            above_lower, above_upper = np.int32(0), np.int32(0)
             for t in range(np.uintp(len(totals))):
                 output = _output(series, taps, totals, t)
                 above_lower = np.int32(above_lower + (output > lower))
@@ -175,8 +184,10 @@ def features(
             own, mean = padded[margin : margin + steps], padded[0]
             high, low, square = own[0], own[0], np.float32(0)
             for t in range(steps):
-                high, low, square = max(high, own[t]), min(low, own[t]), square + (own[t] - mean) ** 2
-            row[at], row[at + 1], row[at + 2], row[at + 3] = mean, np.log(np.sqrt(square / steps) + 0.01), high, low
+                high, low = max(high, own[t]), min(low, own[t])
+                square += (own[t] - mean) ** 2
+            row[at], row[at + 1] = mean, np.log(np.sqrt(square / steps) + 0.01)
+            row[at + 2], row[at + 3] = high, low
             row[at + 4] = _count_above(own, mean + np.float32(1e-4)) / steps
             at += STATISTICS
         _level_shares(windows[number], level_directions, levels, row[at:])
@@ -185,12 +196,12 @@ def features(
 
 @compiled(types.float32[:, :, ::1](*_SHARED[:3], read_only(types.intp, 1)), fastmath=True)
 def coarse_features(windows: Array, gravity_of: Array, directions: Array, lags: Array) -> Array:
-    """For each series, its mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
+    """Return each series' mean, and the logs of its spread and of its change over each lag: (n, series, 2 + lags)."""
     steps = windows.shape[1]
     series = np.empty((len(gravity_of) * SERIES, steps + 2), np.float32)
     rows = np.empty((len(windows), len(series), 2 + len(lags)), np.float32)
     for number in range(len(windows)):
-        _derive(windows[number], gravity_of, directions, 1, series)
+        _derive_series(windows[number], gravity_of, directions, 1, series)
         for index in range(len(series)):
             own, mean, total = series[index, 1:], series[index, 0], np.float32(0)
             for t in range(steps):

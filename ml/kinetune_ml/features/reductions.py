@@ -1,4 +1,4 @@
-"""Windows reduced for a method to read: to a small image, or to a short series."""
+"""Reducing windows to what a method reads: a small image, or a short series."""
 
 from functools import cache
 from math import ceil
@@ -9,13 +9,16 @@ import scipy.fft
 from kinetune_ml.arrays import Array
 from kinetune_ml.signals.layout import FrameSensor, Layout
 
+#: Kept of each second of each channel, as in the meta-learning paper.
 DCT_COEFFICIENTS = 60
+#: Frames are averaged down to at most this many pixels a side.
 FRAME_SIDE = 16
+#: The template paper's length of a series. The cost of DTW grows with it.
 SERIES_STEPS = 128
 
 
 def window_images(windows: Array, layout: Layout) -> Array:
-    """Windows (n, time, channels) as images (n, height, width)."""
+    """Convert windows (n, time, channels) to images (n, height, width)."""
     seconds = min(max(1, round(layout.window_s)), windows.shape[1])
     if isinstance(layout.sensor, FrameSensor):
         frames = shrink_frames(windows, layout.sensor, seconds)
@@ -27,29 +30,32 @@ def window_images(windows: Array, layout: Layout) -> Array:
 
 
 def short_series(windows: Array, layout: Layout, frame_side: int = FRAME_SIDE) -> Array:
-    """Windows (n, time, channels), averaged down to at most 128 steps; frames to 1 Hz, and made small."""
+    """Average windows (n, time, channels) down to at most 128 steps. Frames are shrunk, and averaged to 1 Hz."""
     if isinstance(layout.sensor, FrameSensor):
         frames = shrink_frames(windows, layout.sensor, max(1, round(layout.window_s)), frame_side)
         return frames.reshape(*frames.shape[:2], frames.shape[2] * frames.shape[3])
-    return average_down(windows, 1, ceil(windows.shape[1] / ceil(windows.shape[1] / SERIES_STEPS)))
+    samples_per_step = ceil(windows.shape[1] / SERIES_STEPS)
+    return average_down(windows, 1, ceil(windows.shape[1] / samples_per_step))
 
 
-def average_down(array: Array, axis: int, most: int) -> Array:
-    """The means of at most `most` runs along an axis, as equal in length as they can be."""
+def average_down(array: Array, axis: int, max_size: int) -> Array:
+    """Shorten an axis to at most `max_size`, by averaging runs that are as equal in length as they can be."""
     size = array.shape[axis]
-    if size <= most:
+    if size <= max_size:
         return array
-    if size % most == 0 and (array.ndim, axis) == (3, 1):
+    if size % max_size == 0 and (array.ndim, axis) == (3, 1):
         # With so few channels, a matrix product is several times faster than a reduction.
         count, _, width = array.shape
-        means = array.reshape(count * most, size // most * width) @ _run_means(size // most, width)
-        return means.reshape(count, most, width)
-    edges, lengths = _runs(size, most)
+        means = array.reshape(count * max_size, size // max_size * width) @ _run_averaging_matrix(
+            size // max_size, width
+        )
+        return means.reshape(count, max_size, width)
+    edges, lengths = _run_edges(size, max_size)
     return np.add.reduceat(array, edges, axis=axis) / lengths.reshape(-1, *[1] * (array.ndim - 1 - axis))
 
 
 def dct_magnitudes(windows: Array, slices: int) -> Array:
-    """|orthonormal DCT-II| of each slice of each channel: (n, slices, channels x up to 60 coefficients).
+    """Return |orthonormal DCT-II| of each slice of each channel: (n, slices, channels x up to 60 coefficients).
 
     The sign of a coefficient depends on where in a movement the slice starts, so it is dropped.
     """
@@ -61,20 +67,21 @@ def dct_magnitudes(windows: Array, slices: int) -> Array:
 
 
 def shrink_frames(windows: Array, sensor: FrameSensor, steps: int, side: int = FRAME_SIDE) -> Array:
-    """Frames averaged down to (n, steps, side, side) at most, on a logarithmic scale."""
+    """Average frames down to at most (n, steps, side, side), and put them on a logarithmic scale."""
     frames = windows.reshape(*windows.shape[:2], *sensor.shape)
-    for axis, most in ((1, steps), (2, side), (3, side)):
-        frames = average_down(frames, axis, most)
+    for axis, max_size in ((1, steps), (2, side), (3, side)):
+        frames = average_down(frames, axis, max_size)
     return np.sign(frames) * np.log1p(np.abs(frames))
 
 
 @cache
-def _run_means(length: int, width: int) -> Array:
+def _run_averaging_matrix(length: int, width: int) -> Array:
     return np.tile(np.eye(width, dtype=np.float32) / length, (length, 1))
 
 
 @cache
-def _runs(size: int, count: int) -> tuple[Array, Array]:
+def _run_edges(size: int, count: int) -> tuple[Array, Array]:
+    """Return the starts and lengths of `count` runs that together fill `size`."""
     edges = -(-np.arange(count) * size // count)
     return edges, np.diff(edges, append=size).astype(np.float32)
 
