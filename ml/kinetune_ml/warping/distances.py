@@ -18,13 +18,14 @@ _CELLS_PER_THREAD = 150_000
 
 
 class TemplateBank:
-    """Checked templates (n, time, channels), laid out once for the kernel."""
+    """Validated templates (n, time, channels), laid out once for the kernel."""
 
     def __init__(self, templates: Array) -> None:
         self.count, self.length, self.channels = templates.shape
         self._blocks = kernel.to_blocks(np.ascontiguousarray(templates, np.float32))
 
     def distances(self, series: Array, band: int, shifts: int = 1, threads: int | None = None) -> Array:
+        """Return the distances (series, templates). `dtw_matrix` explains the arguments."""
         series, blocks = np.ascontiguousarray(series, np.float32), self._blocks
         out = np.empty((len(series), self.count), np.float32)
         cells = len(series) * len(blocks) * series.shape[1] * min(self.length, 2 * band + 1) * shifts
@@ -32,12 +33,13 @@ class TemplateBank:
         if threads < 2:
             kernel.distances(series, blocks, band, shifts, out)
             return out
+
+        if len(series) >= len(blocks):
+            parts = [(series[a:b], blocks, out[a:b]) for a, b in _split(len(series), threads)]
+        else:
+            parts = [(series, blocks[a:b], out[:, a * LANES : b * LANES]) for a, b in _split(len(blocks), threads)]
         # Threads that end with the call are safe under any caller's own threads or forks; numba's pool is not.
         with ThreadPoolExecutor(threads) as pool:
-            if len(series) >= len(blocks):
-                parts = [(series[a:b], blocks, out[a:b]) for a, b in _shares(len(series), threads)]
-            else:
-                parts = [(series, blocks[a:b], out[:, a * LANES : b * LANES]) for a, b in _shares(len(blocks), threads)]
             list(pool.map(lambda part: kernel.distances(part[0], part[1], band, shifts, part[2]), parts))
         return out
 
@@ -45,7 +47,7 @@ class TemplateBank:
 def dtw_matrix(
     series: ArrayLike, templates: ArrayLike, *, band: int | None = None, shifts: int = 1, threads: int | None = None
 ) -> Array:
-    """Distances (series, templates) between two arrays of shape (n, time, channels), or (n, time).
+    """Return DTW distances (series, templates) between two arrays of shape (n, time, channels), or (n, time).
 
     The convention is tslearn's: the root of the summed squared Euclidean distances along the best path, within
     a Sakoe-Chiba radius of `band` (by default, unconstrained). The arithmetic is float32.
@@ -58,7 +60,7 @@ def dtw_matrix(
     >>> dtw_matrix([[0, 1, 2, 2]], [[0, 0, 1, 2], [3, 1, 2, 6]], band=1)
     array([[0., 5.]], dtype=float32)
     """
-    first, second = _checked(series, "series"), _checked(templates, "templates")
+    first, second = _as_series(series, "series"), _as_series(templates, "templates")
     if first.shape[2] != second.shape[2]:
         raise InputError("wrong_shape", f"The channels differ: series are {first.shape}, and templates {second.shape}.")
     longest = max(first.shape[1], second.shape[1])
@@ -72,7 +74,8 @@ def dtw_matrix(
     return TemplateBank(second).distances(first, longest if band is None else min(band, longest), shifts, threads)
 
 
-def _checked(given: ArrayLike, name: str) -> Array:
+def _as_series(given: ArrayLike, name: str) -> Array:
+    """Validate an argument, and return it as float32 (n, time, channels)."""
     try:
         array = np.ascontiguousarray(given, np.float32)
     except ValueError:
@@ -83,6 +86,6 @@ def _checked(given: ArrayLike, name: str) -> Array:
     return array if array.ndim == 3 else array[:, :, None]
 
 
-def _shares(count: int, threads: int) -> list[tuple[int, int]]:
-    """Twice as many parts as threads, so that one slow core holds up less."""
+def _split(count: int, threads: int) -> list[tuple[int, int]]:
+    """Return (start, end) of twice as many parts as threads, so that one slow core delays the whole less."""
     return list(pairwise(np.linspace(0, count, min(count, 2 * threads) + 1).astype(int).tolist()))

@@ -1,4 +1,4 @@
-"""A numba type for `LANES` float32 numbers that are worked on at once.
+"""A SIMD vector type for numba: `LANES` float32 numbers that are worked on at once.
 
 LLVM maps it to whatever vector registers the processor has. Left to vectorise a loop over lanes by itself,
 it would keep the DTW recurrence in memory, and check for aliasing at every cell.
@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+#: Several vector registers' worth, so that the processor has independent work while one result is on its way.
 LANES = 32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
@@ -35,7 +36,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> Any:
-    """Row `row` of a contiguous float32 array (rows, LANES)."""
+    """Load row `row` of a contiguous float32 array (rows, LANES)."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=4)
@@ -45,6 +46,8 @@ def load(typing: Any, array: Any, row: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
+    """Store a vector in row `row` of such an array."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
 
@@ -52,8 +55,8 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
-    """One number in every lane."""
+def broadcast(typing: Any, number: Any) -> Any:
+    """Return a vector with one number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         single = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
@@ -64,6 +67,8 @@ def spread(typing: Any, number: Any) -> Any:
 
 @intrinsic
 def any_less(typing: Any, first: Any, second: Any) -> Any:
+    """Return whether `first` is less than `second` in any lane."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(LANES))
         return builder.icmp_unsigned("!=", bits, bits.type(0))

@@ -1,10 +1,11 @@
-"""From an activity's series to a few templates: cluster, choose among the clusters, and average each."""
+"""Building a few templates from an activity's series: cluster them, choose among the clusters, and average each."""
 
 import warnings
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from itertools import zip_longest
+from math import ceil
 from types import ModuleType
 from typing import Literal
 
@@ -17,10 +18,13 @@ from kinetune_ml.warping.distances import TemplateBank
 
 Averaging = Literal["dba", "dpa"]
 
+#: A series is flat if every channel's range is within this lowest share, as in the template paper.
 _FLAT_QUANTILE = 0.05
 #: An average gains little from more members than this, while its cost keeps growing.
-_MOST_AVERAGED = 30
+_MAX_AVERAGED = 30
+#: DBA starts from the medoid, so it needs few iterations.
 _DBA_ITERATIONS = 10
+#: Pairwise distances are computed for this many series at a time, so that the upper triangle can be skipped.
 _STRIP = 128
 
 
@@ -31,9 +35,10 @@ class Cluster:
     members: Array
 
     def average(self, averaging: Averaging, band: int) -> Array:
-        """Both averages align by plain DTW."""
+        """Return the members' average (time, channels), by DBA or DPA. Both align by plain DTW."""
         medoid = self.members[0]
-        members = self.members[:: -(-len(self.members) // _MOST_AVERAGED)]
+        stride = ceil(len(self.members) / _MAX_AVERAGED)
+        members = self.members[::stride]
         if len(members) == 1:
             return medoid
         if averaging == "dpa":
@@ -45,13 +50,13 @@ class Cluster:
 
 
 def is_flat(series: Array) -> Array:
-    """Whether every channel's range is within that channel's 5% quantile of ranges."""
+    """Return, for each series, whether every channel's range is among that channel's lowest 5%."""
     ranges = np.ptp(series, axis=1)
     return (ranges <= np.quantile(ranges, _FLAT_QUANTILE, axis=0)).all(axis=1)
 
 
 def pairwise(series: Array, band: int, shifts: int) -> Array:
-    """Distances (n, n). They are symmetric, so each strip is run against the later series only."""
+    """Return the distances (n, n). They are symmetric, so each strip is run against the later series only."""
     distances = np.zeros((len(series), len(series)), np.float32)
     for first in range(0, len(series), _STRIP):
         strip = TemplateBank(series[first : first + _STRIP])
@@ -61,7 +66,7 @@ def pairwise(series: Array, band: int, shifts: int) -> Array:
 
 
 def clusters(series: Array, distances: Array, cut: float, redundancy: float) -> list[Cluster]:
-    """Complete linkage, cut at `cut` times the largest distance. The largest cluster comes first.
+    """Cluster by complete linkage, cut at `cut` times the largest distance, and return the largest cluster first.
 
     A cluster is redundant, and dropped, if its medoid is within `redundancy` times that height of a larger one's.
     """
@@ -80,22 +85,26 @@ def clusters(series: Array, distances: Array, cut: float, redundancy: float) -> 
     return kept
 
 
-def largest(by_activity: list[list[Cluster]], most: int) -> list[tuple[int, Cluster]]:
-    """Up to `most` clusters with their activities' numbers. Activities take turns, largest cluster first."""
-    turns = [(label, cluster) for turn in zip_longest(*by_activity) for label, cluster in enumerate(turn) if cluster]
-    return sorted(turns[: max(most, len(by_activity))], key=lambda pair: pair[0])
+def largest(by_activity: list[list[Cluster]], limit: int) -> list[tuple[int, Cluster]]:
+    """Choose up to `limit` clusters, but at least one of each activity, and return (label, cluster) by label.
+
+    Activities take turns, each with its largest remaining cluster.
+    """
+    in_turn = [(label, cluster) for turn in zip_longest(*by_activity) for label, cluster in enumerate(turn) if cluster]
+    return sorted(in_turn[: max(limit, len(by_activity))], key=lambda pair: pair[0])
 
 
 def _aligned_to(medoid: Array, member: Array, band: int) -> Array:
-    """The member on the medoid's time axis. Steps that meet the same step of the medoid are averaged."""
-    own, medoids = np.transpose(_tslearn("metrics").dtw_path(member, medoid, **_sakoe_chiba(band))[0])
-    starts = np.flatnonzero(np.diff(medoids, prepend=-1))
-    return np.add.reduceat(member[own], starts) / np.bincount(medoids)[:, None]
+    """Warp a member onto the medoid's time axis. Steps that meet the same step of the medoid are averaged."""
+    path, _ = _tslearn("metrics").dtw_path(member, medoid, **_sakoe_chiba(band))
+    member_steps, medoid_steps = np.transpose(path)
+    starts = np.flatnonzero(np.diff(medoid_steps, prepend=-1))
+    return np.add.reduceat(member[member_steps], starts) / np.bincount(medoid_steps)[:, None]
 
 
 @cache
 def _tslearn(module: str) -> ModuleType:
-    """Imported on first use, since it is slow to load and predicting does not need it."""
+    """Import a module of tslearn on first use, since it is slow to load and predicting does not need it."""
     with warnings.catch_warnings(action="ignore"):  # It asks for h5py, for features that are not used here.
         return import_module(f"tslearn.{module}")
 
