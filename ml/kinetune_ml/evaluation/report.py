@@ -1,4 +1,4 @@
-"""A study as one self-contained HTML page."""
+"""Rendering a study as one self-contained HTML page."""
 
 from base64 import b64encode
 from collections import defaultdict
@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from kinetune_ml.evaluation.results import Results, Run
 
+#: Each curve's heading, and the label of its x axis.
 _CURVES = {
     "shots": ("Accuracy against K", "Support windows of each activity"),
     "step": ("Accuracy against adaptation step", "Gradient steps at enrolment"),
@@ -24,8 +25,9 @@ _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "axes.spines.top": F
 
 
 def render_report(results: Results, title: str) -> str:
+    """Return the HTML page, with its charts embedded as SVG."""
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        charts = {"Spread over people": _spread(results.runs)}
+        charts = {"Spread over people": _box_plot(results.runs)}
         for name, (heading, x_label) in _CURVES.items():
             if lines := _lines(results.runs, name):
                 charts[heading] = _line_chart(lines, x_label)
@@ -34,6 +36,7 @@ def render_report(results: Results, title: str) -> str:
 
 
 def _lines(runs: list[Run], curve: str) -> dict[str, dict[int, float]]:
+    """Return each line of a curve by its label, as accuracy by x. A sweep of Ks gives one point for each run."""
     if curve == "shots" and len({run.shots for run in runs}) > 1:
         swept: dict[str, dict[int, float]] = defaultdict(dict)
         for run in runs:
@@ -43,13 +46,14 @@ def _lines(runs: list[Run], curve: str) -> dict[str, dict[int, float]]:
 
 
 def _label(run: Run, runs: list[Run]) -> str:
-    """As much as tells a run from the others."""
+    """Return a label with just enough detail to tell a run from the others."""
     protocol = f", {run.protocol}" if len({each.protocol for each in runs}) > 1 else ""
     shots = f", K = {run.shots}" if len({each.shots for each in runs}) > 1 else ""
     return run.name + protocol + shots
 
 
-def _spread(runs: list[Run]) -> str:
+def _box_plot(runs: list[Run]) -> str:
+    """Return a box plot of each run's accuracy over people, as a data URL."""
     figure = Figure(figsize=(9, 0.9 + 0.4 * len(runs)), layout="constrained")
     axes = figure.subplots()
     accuracies = [list(run.scores.per_person.values()) for run in runs]

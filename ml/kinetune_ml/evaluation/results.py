@@ -1,4 +1,4 @@
-"""What a study found, and whether its differences are significant."""
+"""The results of a study, and the significance of their differences."""
 
 from dataclasses import asdict, dataclass, field
 from itertools import combinations
@@ -8,6 +8,9 @@ import numpy as np
 from scipy.stats import wilcoxon
 
 from kinetune_ml.methods.validation.scores import Scores
+
+#: A difference is significant if its p-value is under this.
+_SIGNIFICANCE = 0.05
 
 
 @dataclass
@@ -29,19 +32,22 @@ class Run:
         return self.method if self.queries is None else f"{self.method} (Kq = {self.queries})"
 
     def curve(self, name: str) -> dict[int, float]:
-        """Accuracy at the points that every test person reached, so that the points are comparable."""
+        """Return accuracy at the points that every test person reached, so that the points are comparable."""
         points = self.curves.get(name, {})
-        most = max((len(scores.per_person) for scores in points.values()), default=0)
-        return {x: scores.accuracy for x, scores in sorted(points.items()) if 0 < len(scores.per_person) == most}
+        people = max((len(scores.per_person) for scores in points.values()), default=0)
+        return {x: scores.accuracy for x, scores in sorted(points.items()) if 0 < len(scores.per_person) == people}
 
     def to_json(self) -> dict[str, Any]:
-        setting = {"method": self.method, "protocol": self.protocol, "shots": self.shots, "queries": self.queries}
-        curves = {name: self.curve(name) for name in self.curves}
-        return (
-            setting
-            | self.scores.summary()
-            | {"per_person": self.scores.per_person, "details": self.details, "curves": curves}
-        )
+        return {
+            "method": self.method,
+            "protocol": self.protocol,
+            "shots": self.shots,
+            "queries": self.queries,
+            **self.scores.summary(),
+            "per_person": self.scores.per_person,
+            "details": self.details,
+            "curves": {name: self.curve(name) for name in self.curves},
+        }
 
 
 @dataclass(frozen=True)
@@ -56,11 +62,13 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        return "no clear difference" if self.p_value >= 0.05 else "better" if self.difference > 0 else "worse"
+        if self.p_value >= _SIGNIFICANCE:
+            return "no clear difference"
+        return "better" if self.difference > 0 else "worse"
 
 
 def signed_rank_p(first: dict[str, float], second: dict[str, float]) -> float:
-    """The two-sided Wilcoxon signed-rank test, paired by person."""
+    """Return the p-value of the two-sided Wilcoxon signed-rank test, paired by person."""
     differences = np.round([first[person] - second[person] for person in first.keys() & second.keys()], 12)
     return float(wilcoxon(np.sort(differences)).pvalue) if differences.any() else 1.0
 
@@ -72,7 +80,7 @@ class Results:
     seed: int
 
     def comparisons(self) -> list[Comparison]:
-        """Every pair of runs that were scored on the same queries."""
+        """Compare every pair of runs that were scored on the same queries."""
         return [
             Comparison(
                 a.name,
@@ -87,7 +95,7 @@ class Results:
         ]
 
     def to_json(self) -> dict[str, Any]:
-        """The first run's figures at the top, and every run's under `runs`."""
+        """Return the first run's figures at the top level, and every run's under `runs`."""
         runs = [run.to_json() for run in self.runs]
         comparisons = [asdict(comparison) for comparison in self.comparisons()]
         return runs[0] | {"folds": self.folds, "seed": self.seed, "runs": runs, "comparisons": comparisons}

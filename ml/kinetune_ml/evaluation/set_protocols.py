@@ -21,11 +21,15 @@ SET_PROTOCOLS = ("workouts", "programme")
 #: Gives the model for some test people, from the recordings of everyone else.
 Trainer = Callable[[list[Recording]], Model[Any]]
 
-#: `programme` enrols on this much of each exercise, or on half of a short recording that is the only one.
+#: `programme` enrols on at most this much of each exercise's first recording.
 _ENROLLED_S = 20
+#: It enrols on half of that recording, unless the recording is shorter than this and there is another to test on.
 _WHOLE_RECORDING_UNDER_S = 32
-#: It tests on up to two recordings of each exercise, from this long to this long.
-_TESTED_S = (10, 45)
+#: It tests on up to two recordings of each exercise. One shorter than this holds too few repetitions to score.
+_MIN_TESTED_S = 10
+#: A longer one is cut to this, the length of a usual set.
+_MAX_TESTED_S = 45
+#: Each person is tried on this many random choices of exercises.
 _PROGRAMMES_PER_PERSON = 2
 
 
@@ -76,16 +80,19 @@ def programme(data: Dataset, train: Trainer, exercises: int = 3, people: int = 8
 
 
 def _split(signals: dict[str, list[Signal]], chosen: Sequence[str]) -> tuple[dict[str, Signal], list[MarkedSession]]:
+    """Return the support for the `chosen` activities, and a one-set session for each signal that is left to test."""
     support, sessions = {}, []
     for activity, (first, *rest) in signals.items():
         tested = [first, *rest]
         if activity in chosen:
             seconds = _seconds(first)
-            cut_s = min(_ENROLLED_S, seconds if rest and seconds < _WHOLE_RECORDING_UNDER_S else seconds / 2)
-            support[activity], tested = _part(first, 0, cut_s), rest or [_part(first, cut_s, seconds)]
+            can_use_whole = rest and seconds < _WHOLE_RECORDING_UNDER_S
+            cut_s = min(_ENROLLED_S, seconds if can_use_whole else seconds / 2)
+            support[activity] = _part(first, 0, cut_s)
+            tested = rest or [_part(first, cut_s, seconds)]
         for signal in tested[:2]:
-            if _seconds(signal) >= _TESTED_S[0]:
-                part = _part(signal, 0, _TESTED_S[1])
+            if _seconds(signal) >= _MIN_TESTED_S:
+                part = _part(signal, 0, _MAX_TESTED_S)
                 sessions.append(MarkedSession(part, [MarkedSet(activity, 0, part.duration_s)]))
     return support, sessions
 

@@ -15,7 +15,8 @@ from kinetune_ml.sessions.bouts import Bout
 #: A bout belongs to a set if its middle is in that set, or this near.
 _SLACK_S = 2
 #: Sets with fewer repetitions are not scored.
-_LEAST_REPETITIONS = 3
+_MIN_REPETITIONS = 3
+#: The expected calibration error is measured over this many equal bins of confidence.
 _CALIBRATION_BINS = 10
 
 
@@ -27,6 +28,8 @@ def sets_at(session: MarkedSession, start_s: float, end_s: float) -> list[Marked
 
 @dataclass
 class SetScores:
+    """Running totals over sessions. `summary` turns them into shares."""
+
     counts: Counter[str] = field(default_factory=Counter)
     rest_s: float = 0
     unsure_per_session: list[int] = field(default_factory=list)
@@ -36,29 +39,30 @@ class SetScores:
     def add(
         self, session: MarkedSession, programme: Collection[str], bouts: Sequence[Bout], unsure: Sequence[Bout]
     ) -> None:
-        places = {bout: sets_at(session, bout.start_s, bout.end_s) for bout in [*bouts, *unsure]}
+        """Score one session's credited and unsure sets against its marked ones."""
+        marked_sets = {bout: sets_at(session, bout.start_s, bout.end_s) for bout in [*bouts, *unsure]}
         for done in session.sets:
-            if done.repetitions is not None and done.repetitions < _LEAST_REPETITIONS:
+            if done.repetitions is not None and done.repetitions < _MIN_REPETITIONS:
                 continue
-            own = [bout for bout in bouts if done in places[bout]]
+            own = [bout for bout in bouts if done in marked_sets[bout]]
             if done.activity not in programme:
                 self.counts.update(others=1, credited=bool(own))
                 continue
             named = [bout for bout in own if bout.activity == done.activity]
-            is_offered = any(done in places[bout] and bout.activity == done.activity for bout in places)
+            is_offered = any(done in marked_sets[bout] and bout.activity == done.activity for bout in marked_sets)
             self.counts.update(sets=1, found=bool(named), offered=is_offered, misnamed=len(own) > len(named))
             if done.repetitions is not None:
                 error = abs(sum(bout.repetitions or 0 for bout in named) - done.repetitions)
                 self.counts.update(counted=1, right=error <= 1, exact=error == 0)
-        self.counts.update(false=sum(not places[bout] for bout in bouts))
+        self.counts.update(false=sum(not marked_sets[bout] for bout in bouts))
         self.rest_s += session.signal.duration_s - sum(done.end_s - done.start_s for done in session.sets)
         self.unsure_per_session.append(len(unsure))
-        for bout, sets in places.items():
+        for bout, sets in marked_sets.items():
             self.confidences.append((bout.confidence, any(done.activity == bout.activity for done in sets)))
 
     @property
     def calibration_error(self) -> float | None:
-        """The mean gap between confidence and the share that was right, over ten bins."""
+        """The expected calibration error: the mean gap between confidence and the share that was right."""
         if not self.confidences:
             return None
         confidence, is_right = np.transpose(self.confidences)
@@ -88,6 +92,7 @@ class SetScores:
 
 
 def score_trials(trials: Iterable[Trial]) -> SetScores:
+    """Personalise for each trial, analyse its sessions, and return the scores over all of them."""
     scores = SetScores()
     for trial in trials:
         personal = trial.model.personalise(trial.support)

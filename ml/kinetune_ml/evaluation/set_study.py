@@ -45,21 +45,23 @@ def evaluate_sets(
         for is_trained in (False, True)
         if is_trained or not method_named(entrant.method).needs_population
     ]
-    size = {"exercises": exercises} if exercises else {}
+    programme_size = {"exercises": exercises} if exercises else {}
     runs = []
     for done, (entrant, is_trained) in enumerate(plan):
         progress(f"{entrant.label}, {'trained' if is_trained else 'no population'}", done / len(plan))
-        trainer = partial(_trained, entrant, data.layout, is_trained, seed)
+        trainer = partial(_train_entrant, entrant, data.layout, is_trained, seed)
         if isinstance(data, SessionDataset):
-            scores = score_trials(set_protocols.workouts(data, trainer, **size))
+            scores = score_trials(set_protocols.workouts(data, trainer, **programme_size))
         else:
-            scores = score_trials(set_protocols.programme(data, trainer, **size))
+            scores = score_trials(set_protocols.programme(data, trainer, **programme_size))
         if not scores.counts["sets"]:
             raise InputError("too_little_data", "No one has a later session, or a recording long enough to split.")
         runs.append(SetRun(entrant.label, is_trained, scores))
     return runs
 
 
-def _trained(entrant: Entrant, layout: Layout, is_trained: bool, seed: int, recordings: list[Recording]) -> Model[Any]:
+def _train_entrant(
+    entrant: Entrant, layout: Layout, is_trained: bool, seed: int, recordings: list[Recording]
+) -> Model[Any]:
     population = Population.from_recordings(recordings if is_trained else [], layout)
     return train(population, entrant.method, seed=seed, **entrant.options)

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from kinetune_ml.errors import InputError
-from kinetune_ml.evaluation.curves import Tracer
+from kinetune_ml.evaluation.curves import CurveRecorder
 from kinetune_ml.evaluation.results import Results, Run
 from kinetune_ml.methods import method_named
 from kinetune_ml.methods.contract import Epoch
@@ -26,20 +26,21 @@ class Entrant:
 
     @classmethod
     def parse(cls, text: str, /, **shared: Any) -> "Entrant":
-        """`maml`, or `maml:tasks=pooled,epochs=50`. Its own options win over the `shared` ones."""
+        """Parse `maml`, or `maml:tasks=pooled,epochs=50`. Its own options take priority over the `shared` ones."""
         method, _, pairs = text.partition(":")
-        return cls(method, shared | dict(pair.partition("=")[::2] for pair in pairs.split(",") if pair))
+        own = dict(pair.partition("=")[::2] for pair in pairs.split(",") if pair)
+        return cls(method, shared | own)
 
     @property
     def label(self) -> str:
-        return f"{self.method}:{','.join(f'{name}={value}' for name, value in self.options.items())}".rstrip(":")
+        options = ",".join(f"{name}={value}" for name, value in self.options.items())
+        return f"{self.method}:{options}" if options else self.method
 
-    def taking(self, **options: Any) -> dict[str, Any]:
-        """Its options, with those of the given ones that its method has and it has not set."""
+    def options_with(self, **defaults: Any) -> dict[str, Any]:
+        """Return its options, plus each of the `defaults` that its method accepts and that it does not set."""
         known = method_named(self.method).options_type.model_fields
-        return {name: value for name, value in options.items() if name in known and value is not None} | {
-            **self.options
-        }
+        accepted = {name: value for name, value in defaults.items() if name in known and value is not None}
+        return accepted | dict(self.options)
 
 
 def evaluate(
@@ -58,35 +59,39 @@ def evaluate(
 
     `shots` (Ks) and `queries` (Kq) are swept, and a method that trains on tasks is trained anew for each value.
     With `curves`, runs under the first protocol are also scored against K, adaptation step and epoch.
-    Those are for display alone: nothing that is trained or chosen ever sees them.
+    Those are only displayed: no training or choice of options ever sees them.
     """
     entrants = [Entrant.parse(each) if isinstance(each, str) else each for each in methods]
     all_folds = make_folds(population, folds) if isinstance(folds, int) else folds
-    plan = list(_trainings(entrants, shots, queries))
+    plan = list(_plan_trainings(entrants, shots, queries))
+    # A protocol that does not suit the data is refused before anything is trained.
     for name in protocols:
         next(splits(all_folds[0].test, protocol_named(name), shots[0], seed))
 
     runs = []
     for number, (entrant, options, own_shots) in enumerate(plan):
-        kq = options.get("queries") if queries else None
-        own_runs = [Run(entrant.label, name, ks, kq) for name, ks in product(protocols, own_shots)]
+        run_queries = options.get("queries") if queries else None
+        own_runs = [
+            Run(entrant.label, name, run_shots, run_queries) for name, run_shots in product(protocols, own_shots)
+        ]
         for fold_number, fold in enumerate(all_folds):
             done = number * len(all_folds) + fold_number
-            tracer = Tracer(own_runs[0], fold, seed) if curves else None
+            recorder = CurveRecorder(own_runs[0], fold, seed) if curves else None
 
             def observe(
-                epoch: Epoch, done: int = done, label: str = entrant.label, tracer: Tracer | None = tracer
+                epoch: Epoch, done: int = done, label: str = entrant.label, recorder: CurveRecorder | None = recorder
             ) -> None:
                 progress(label, (done + epoch.done) / (len(plan) * len(all_folds)))
-                if tracer:
-                    tracer.epoch(epoch)
+                if recorder:
+                    recorder.record_epoch(epoch)
 
             model = train(fold.train, entrant.method, seed=seed, calibrate=False, observer=observe, **options)
             for run in own_runs:
-                run.details += [model.details] if model.details else []
+                if model.details:
+                    run.details.append(model.details)
                 run.scores.update(score_model(model, fold, protocol_named(run.protocol), run.shots, seed))
-            if tracer:
-                tracer.trained(model, sweep_shots=len(shots) == 1)
+            if recorder:
+                recorder.record_trained(model, sweep_shots=len(shots) == 1)
         if empty := [run for run in own_runs if not run.scores.per_person]:
             raise InputError(
                 "too_little_data",
@@ -96,16 +101,17 @@ def evaluate(
     return Results(runs, len(all_folds), seed)
 
 
-def _trainings(
+def _plan_trainings(
     entrants: list[Entrant], shots: Sequence[int], queries: Sequence[int]
 ) -> Iterator[tuple[Entrant, dict[str, Any], list[int]]]:
-    """Each distinct training, with the values of Ks at which it is scored. Bad options are refused here."""
+    """Yield each distinct training as (entrant, options, the values of Ks to score it at). Refuse bad options."""
     if min(*shots, *queries, 1) < 1:
         raise InputError("bad_options", "Shots and queries must be 1 or more.")
     for entrant in entrants:
-        scored_at: dict[tuple[Any, ...], dict[int, None]] = defaultdict(dict)
-        for ks, kq in product(shots, [*queries] or [0]):
-            scored_at[tuple(entrant.taking(shots=ks, queries=kq or None).items())][ks] = None
-        for options, own_shots in scored_at.items():
-            method_named(entrant.method).parse_options(dict(options))
-            yield entrant, dict(options), list(own_shots)
+        shots_by_options: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for run_shots, run_queries in product(shots, [*queries] or [0]):
+            options = entrant.options_with(shots=run_shots, queries=run_queries or None)
+            shots_by_options[tuple(options.items())].append(run_shots)
+        for items, own_shots in shots_by_options.items():
+            method_named(entrant.method).parse_options(dict(items))
+            yield entrant, dict(items), list(dict.fromkeys(own_shots))
