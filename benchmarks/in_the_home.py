@@ -43,7 +43,7 @@ def at_speed(dataset, person, factor):
 def person_figures(model, cold, dataset, own, person, split, rng):
     layout, queries = model.layout, split.queries
     personal, one_shot = model.adapt(split.support), protocols.enrolment(own, layout, 1, rng)
-    reworn = protocols.turned(queries, layout.sensor, 30, rng)
+    reworn = protocols.rotate_recordings(queries, layout.sensor, 30, rng)
     # The further conditions use up to 20 windows of each activity, to save time.
     few = queries.thinned(20)
     posture = few.values.mean(axis=1, keepdims=True)
@@ -51,7 +51,7 @@ def person_figures(model, cold, dataset, own, person, split, rng):
     return personal, {
         "Error, `enrolment`": error(personal, queries),
         "Error, `reworn`": error(personal, reworn),
-        "Error, turned 60 degrees": error(personal, protocols.turned(few, layout.sensor, 60, rng)),
+        "Error, turned 60 degrees": error(personal, protocols.rotate_recordings(few, layout.sensor, 60, rng)),
         "Error, 30% faster": error(personal, at_speed(dataset, person, 1.3).thinned(20)),
         "Error, 30% slower": error(personal, at_speed(dataset, person, 0.7).thinned(20)),
         "Error, 50% larger": error(personal, replace(few, values=posture + 1.5 * (few.values - posture))),

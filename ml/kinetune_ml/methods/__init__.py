@@ -9,6 +9,7 @@ from kinetune_ml.methods.calibration import Calibration
 from kinetune_ml.methods.contract import Model
 from kinetune_ml.signals.layout import Layout
 
+#: Each method's class, as `module:name`.
 METHODS = {
     "ridge": "kinetune_ml.methods.ridge.model:Ridge",
     "proto": "kinetune_ml.methods.proto:Proto",
@@ -19,12 +20,14 @@ METHODS = {
     "dtw": "kinetune_ml.methods.dtw:Dtw",
     "features": "kinetune_ml.methods.handcrafted:Handcrafted",
 }
+#: What is trained for each kind of sensor, unless another method is asked for.
 DEFAULT_METHODS = {"motion": "ridge", "frames": "proto"}
 #: What a cohort starts with, before anything is trained: a method that needs no population.
 FIRST_METHODS = {"motion": "ridge", "frames": "dtw"}
 
 
 def method_named(name: str) -> type[Model[Any]]:
+    """Import a registered method, and return its class."""
     if name not in METHODS:
         raise InputError("unknown_method", f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
     return resolve_name(METHODS[name])
@@ -35,11 +38,11 @@ def load_model(data: bytes) -> Model[Any]:
     header, weights = unpack(data)
     if "method" not in header:
         raise InputError("not_a_model", "This is a personal model. Read it with Model.load_personal.")
-    kind = method_named(header["method"])
-    return kind(
+    method = method_named(header["method"])
+    return method(
         Layout.model_validate(header["layout"]),
         tuple(header["activities"]),
-        kind.parse_options(header["options"]),
+        method.parse_options(header["options"]),
         header["seed"],
         weights,
         Calibration(**header["calibration"]),

@@ -1,4 +1,4 @@
-"""Templates, and how a window lines up with one."""
+"""Templates, and the alignment of a window with one."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,3 +1,5 @@
+"""A personal model's answers for windows."""
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ from kinetune_ml.arrays import Array
 class Predictions:
     """One answer per window. `probabilities` (windows, activities) assume that it is one of the `activities`.
 
-    `unfamiliarity` is above zero for a window that is too unlike the person's support to be any of them.
+    `unfamiliarity` is the novelty score less the model's threshold. Above zero, a window is none of them.
     """
 
     activities: tuple[str, ...]
@@ -22,6 +24,7 @@ class Predictions:
 
     @property
     def looks_turned_over(self) -> bool:
+        """Whether more than twice as many windows look upside down as are recognised."""
         turned = np.count_nonzero(self.turned_over)
         return bool(turned and turned > 2 * np.count_nonzero(self.unfamiliarity <= 0))
 
@@ -31,7 +34,7 @@ class Predictions:
 
     @property
     def likeliest(self) -> list[str]:
-        """Each window's activity, if it had to be one."""
+        """Each window's most probable activity, even where the window is unknown."""
         return [self.activities[index] for index in self.probabilities.argmax(axis=1).tolist()]
 
     @property

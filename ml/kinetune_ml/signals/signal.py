@@ -45,7 +45,7 @@ class Signal:
 
     @classmethod
     def timed(cls, rows: Array, times_us: Array) -> "Signal":
-        """Build a signal from validated rows and strictly increasing times in whole microseconds, measuring its rate."""
+        """Build a signal from validated rows and increasing times in whole microseconds, measuring its rate."""
         # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
         measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
         return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)

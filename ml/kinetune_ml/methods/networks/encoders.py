@@ -10,6 +10,7 @@ from kinetune_ml.signals.layout import Frozen
 
 EncoderName = Literal["dense", "conv"]
 ImageShape = tuple[int, int]
+#: The width of every convolution, as in the paper.
 CONV_CHANNELS = 64
 
 
@@ -19,18 +20,19 @@ class EncoderOptions(Frozen):
 
 
 def conv_padding(image: ImageShape) -> ImageShape:
-    """None, as in the paper, except along a side too short to be convolved and then pooled."""
+    """Return the convolution's padding: zero, as in the paper, unless a side is too short to convolve and pool."""
     height, width = (max(0, (5 - side) // 2) for side in image)
     return height, width
 
 
 def conv_output(image: ImageShape) -> tuple[int, int, int]:
+    """Return the (height, width, channels) of the convolutional encoder's feature map."""
     height, width = ((side + 2 * pad - 2) // 2 for side, pad in zip(image, conv_padding(image), strict=True))
     return height, width, CONV_CHANNELS
 
 
 def one_channel(images: Tensor) -> Tensor:
-    """(n, 1, height, width), laid out channels last, in which torch convolves and pools fastest."""
+    """Return images as (n, 1, height, width), with the channels-last memory layout that is fastest in torch."""
     return images[..., None].permute(0, 3, 1, 2)
 
 

@@ -1,4 +1,4 @@
-"""Meta-learning tasks: a support set to adapt on, and queries to be judged on."""
+"""Meta-learning tasks: a support set to adapt on, and queries to compute the loss on."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -57,6 +57,7 @@ class TaskSampler:
             person, label = int(owners[rows[0]]), int(labels[rows[0]])
             by_person.setdefault(person, {})[label] = rows
             self._by_activity.setdefault(label, []).append(rows)
+        # A task needs two activities, and a window to spare as a query.
         self._people = [own for own in by_person.values() if len(own) > 1 and max(map(len, own.values())) > 1]
         if not self._people:
             raise InputError(
@@ -65,14 +66,15 @@ class TaskSampler:
             )
 
     def draw(self) -> PersonTask:
+        """Return a task over all the activities of one random person."""
         support, queries = [], []
         for label, rows in self._people[self._rng.integers(len(self._people))].items():
             shuffled = self._rng.permutation(rows)
             shots = max(1, min(self._shots, len(rows) - 1))
             queries.append(shuffled[shots : shots + self._queries])
             if self._style == "person-aware":
-                givers = self._by_activity[label]
-                if (given := givers[self._rng.integers(len(givers))]) is not rows:
-                    shuffled = self._rng.permutation(given)
+                candidates = self._by_activity[label]
+                if (other_rows := candidates[self._rng.integers(len(candidates))]) is not rows:
+                    shuffled = self._rng.permutation(other_rows)
             support.append(shuffled[:shots])
         return PersonTask(np.concatenate(support), np.concatenate(queries))

@@ -22,7 +22,7 @@ Protocol = Callable[[LabelledWindows, Layout, int, np.random.Generator], Split]
 
 
 def paper(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Generator) -> Split:
-    """Random windows of each activity, against the rest. These overlap the support, which flatters."""
+    """Take random windows of each activity as support, and query the rest. They overlap, which inflates accuracy."""
     support = np.zeros(len(own), bool)
     for rows in _rows_by_activity(own):
         support[rng.permutation(rows)[:shots]] = True
@@ -30,7 +30,7 @@ def paper(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Gener
 
 
 def enrolment(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Generator) -> Split:
-    """The first windows of each activity, against every window that shares no sample with them.
+    """Take the first windows of each activity as support, and query every window that shares no sample with them.
 
     Where a person came more than once, the queries are from the later visits alone.
     """
@@ -46,20 +46,23 @@ def enrolment(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.G
 
 
 def reworn(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Generator, degrees: float = 30) -> Split:
-    """As `enrolment`, with each recording's queries turned about a random axis."""
+    """Split as `enrolment` does, and rotate each recording's queries about a random axis."""
     if not isinstance(layout.sensor, MotionSensor):
         raise InputError("wrong_protocol", "reworn turns a motion sensor, and this data set has frames.")
     split = enrolment(own, layout, shots, rng)
-    return Split(split.support, turned(split.queries, layout.sensor, degrees, rng))
+    return Split(split.support, rotate_recordings(split.queries, layout.sensor, degrees, rng))
 
 
-def turned(windows: LabelledWindows, sensor: MotionSensor, degrees: float, rng: np.random.Generator) -> LabelledWindows:
-    turns = random_rotations(sensor, np.full(windows.recording.max(initial=0) + 1, degrees), rng)
-    return replace(windows, values=windows.values @ turns[windows.recording])
+def rotate_recordings(
+    windows: LabelledWindows, sensor: MotionSensor, degrees: float, rng: np.random.Generator
+) -> LabelledWindows:
+    """Return the windows with the sensor rotated by `degrees`, about one random axis for each recording."""
+    rotations = random_rotations(sensor, np.full(windows.recording.max(initial=0) + 1, degrees), rng)
+    return replace(windows, values=windows.values @ rotations[windows.recording])
 
 
 def population(own: LabelledWindows, layout: Layout, shots: int, rng: np.random.Generator) -> Split:
-    """No support: every window is a query."""
+    """Take no support, and query every window."""
     return Split(None, own)
 
 

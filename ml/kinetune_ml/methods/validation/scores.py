@@ -15,6 +15,7 @@ class Scores:
     confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def add(self, person: str, truth: Iterable[str], predicted: Iterable[str]) -> None:
+        """Add one person's true and predicted activities."""
         pairs = Counter(zip(truth, predicted, strict=True))
         totals = Counter(true for true, _ in pairs.elements())
         self.per_person[person] = fmean(pairs[true, true] / total for true, total in totals.items())
@@ -31,16 +32,19 @@ class Scores:
 
     @property
     def window_accuracy(self) -> float:
-        """The plain share of all windows that were right."""
-        return sum(count for (true, said), count in self.confusion.items() if true == said) / self.confusion.total()
+        """The share of all windows that were right, with no balancing."""
+        return (
+            sum(count for (true, predicted), count in self.confusion.items() if true == predicted)
+            / self.confusion.total()
+        )
 
     def summary(self) -> dict[str, Any]:
-        """The figures as JSON, naming no person. Rows of `confusion` are true activities."""
+        """Return the figures as JSON, naming no person. Rows of `confusion` are true activities."""
         activities = sorted({activity for pair in self.confusion for activity in pair})
         return {
             "accuracy": self.accuracy,
             "window_accuracy": self.window_accuracy,
             "people": len(self.per_person),
             "activities": activities,
-            "confusion": [[self.confusion[true, said] for said in activities] for true in activities],
+            "confusion": [[self.confusion[true, predicted] for predicted in activities] for true in activities],
         }
