@@ -1,19 +1,20 @@
-"""The one reader of signals, as apps post them and as devices export them."""
+"""Reading signals, as apps post them and as devices export them."""
 
 from pathlib import Path
 from typing import Literal
 
 from kinetune_ml.errors import InputError
 from kinetune_ml.reading.bodies import read_float32, read_json
-from kinetune_ml.reading.conventions import settled
+from kinetune_ml.reading.conventions import standardise
 from kinetune_ml.reading.hints import Hints, Platform
 from kinetune_ml.reading.reading import Reading
 from kinetune_ml.signals.layout import Sensor
 
-__all__ = ["MOST_BYTES", "Form", "Hints", "Platform", "Reading", "read_path", "read_signal"]
+__all__ = ["MAX_BYTES", "Form", "Hints", "Platform", "Reading", "read_path", "read_signal"]
 
 Form = Literal["file", "json", "float32"]
-MOST_BYTES = 512 * 2**20
+#: The default limit on a compressed file's inflated size.
+MAX_BYTES = 512 * 2**20
 
 
 def read_signal(
@@ -23,7 +24,7 @@ def read_signal(
     *,
     form: Form = "file",
     usual_platform: Platform | None = None,
-    most_bytes: int = MOST_BYTES,
+    most_bytes: int = MAX_BYTES,
 ) -> Reading:
     """Read a signal into g and rad/s, with Android's sign for gravity.
 
@@ -38,11 +39,11 @@ def read_signal(
         reading = read_file(data, sensor, hints, most_bytes)
     else:
         reading = (read_json if form == "json" else read_float32)(data, sensor, hints)
-    return settled(reading, reading.platform or reading.hints.platform or usual_platform)
+    return standardise(reading, reading.platform or reading.hints.platform or usual_platform)
 
 
 def read_path(path: Path | str, sensor: Sensor | None = None, hints: Hints | None = None) -> Reading:
-    """Read a file on disk. An error names it."""
+    """Read a file on disk. The message of any error starts with its path."""
     try:
         return read_signal(Path(path).read_bytes(), sensor, hints)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""The two forms that apps post: JSON, and packed float32. Their rows are in the sensor's own order."""
+"""Reading the two forms that apps post: JSON, and packed float32. Their columns are in the sensor's own order."""
 
 import re
 from itertools import chain, pairwise
@@ -14,7 +14,7 @@ from kinetune_ml.errors import InputError, describe_invalid
 from kinetune_ml.reading.dates import epoch_scale, from_epoch
 from kinetune_ml.reading.hints import Hints
 from kinetune_ml.reading.reading import PLAIN_SENSOR, Reading
-from kinetune_ml.reading.text import as_text
+from kinetune_ml.reading.text import decode_text
 from kinetune_ml.signals.layout import Sensor
 from kinetune_ml.signals.signal import Signal
 from kinetune_ml.signals.windows import require_width
@@ -37,27 +37,28 @@ _HINTS = ("rate_hz", "units", "gyro_units", "platform", "started_at")
 
 
 def read_json(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
+    """Read a `JsonSignal`. Hints in the body are merged with those that were given."""
     posted = _decode(data)
     rows = posted.samples
     width = len(rows[0]) if rows else 0
     if len(set(map(len, rows))) > 1:
-        odd = next(index for index, row in enumerate(rows) if len(row) != width)
-        message = f"The rows are ragged: row 0 has {width} values, and row {odd} {len(rows[odd])}."
+        bad_row = next(index for index, row in enumerate(rows) if len(row) != width)
+        message = f"The rows are ragged: row 0 has {width} values, and row {bad_row} {len(rows[bad_row])}."
         raise InputError("ragged_rows", message)
     samples = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * width).reshape(len(rows), width)
     hints = merged(hints, {name: value for name in _HINTS if (value := getattr(posted, name)) is not None})
     times = None
     if posted.timestamps is not None:
         times = np.array(posted.timestamps) * epoch_scale(posted.timestamps[0] if posted.timestamps else 0)
-    return _reading(samples, times, sensor, hints)
+    return _build_reading(samples, times, sensor, hints)
 
 
 def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
-    """Unless `channels` rules it out, a leading column of seconds is told by its rising."""
+    """Read packed little-endian rows. Unless `hints.channels` is given, a rising first column is taken as seconds."""
     if hints.channels:
         if len(data) % (4 * hints.channels):
             raise InputError("wrong_channels", f"{len(data)} bytes are not rows of {hints.channels} float32 values.")
-        return _reading(np.frombuffer(data, "<f4").reshape(-1, hints.channels), None, sensor, hints)
+        return _build_reading(np.frombuffer(data, "<f4").reshape(-1, hints.channels), None, sensor, hints)
     width = (sensor or PLAIN_SENSOR).width
     if len(data) % (4 * width) and len(data) % (4 * width + 4):
         raise InputError(
@@ -69,20 +70,22 @@ def read_float32(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
     if len(values) and len(values) % (width + 1) == 0:
         rows = values.reshape(-1, width + 1)
         could_be_plain = len(values) % width == 0 and (hints.rate_hz or len(rows) > 10)
-        if not could_be_plain or _is_time(rows[:, 0], hints.rate_hz):
-            return _reading(rows[:, 1:], rows[:, 0], sensor, hints)
-    return _reading(values.reshape(-1, width), None, sensor, hints)
+        if not could_be_plain or _is_time_column(rows[:, 0], hints.rate_hz):
+            return _build_reading(rows[:, 1:], rows[:, 0], sensor, hints)
+    return _build_reading(values.reshape(-1, width), None, sensor, hints)
 
 
-def _is_time(column: Array, rate_hz: float | None) -> bool:
-    """A few values may rise by chance, so they must also keep the stated pace."""
-    if len(head := column[:40].tolist()) <= 10:
+def _is_time_column(column: Array, rate_hz: float | None) -> bool:
+    """Return whether a column rises like a clock. A few values may rise by chance, so they must also match the rate."""
+    head = column[:40].tolist()
+    if len(head) <= 10:
         return all(0.5 < (later - earlier) * (rate_hz or 0) < 1.5 for earlier, later in pairwise(head))
-    return sum(map(lt, head[1:], head)) < len(head) / 10 and column[-1] > head[0]
+    backward_steps = sum(map(lt, head[1:], head))
+    return backward_steps < len(head) / 10 and column[-1] > head[0]
 
 
 def merged(hints: Hints, more: dict[str, Any]) -> Hints:
-    """Hints from two places, which must agree."""
+    """Return the query's hints together with the body's, `more`. A hint that is in both must agree."""
     if not more:
         return hints
     try:
@@ -92,10 +95,12 @@ def merged(hints: Hints, more: dict[str, Any]) -> Hints:
     for name in hints.model_fields_set:
         if name in more and getattr(hints, name) not in (None, getattr(own, name)):
             raise InputError("invalid_request", f"{name} differs between the body and the query. Give it once.")
-    return hints.model_copy(update={name: getattr(own, name) for name in more}) if hints.model_fields_set else own
+    if not hints.model_fields_set:
+        return own
+    return hints.model_copy(update={name: getattr(own, name) for name in more})
 
 
-def _reading(samples: Array, times: Array | None, sensor: Sensor | None, hints: Hints) -> Reading:
+def _build_reading(samples: Array, times: Array | None, sensor: Sensor | None, hints: Hints) -> Reading:
     signal = Signal.of(samples, rate_hz=hints.rate_hz, timestamps=times)
     sensor = sensor or PLAIN_SENSOR
     require_width(signal, sensor)
@@ -108,8 +113,8 @@ def _decode(data: bytes) -> JsonSignal:
         return _DECODER.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError):
         pass
-    # As an editor or another language may have saved it: in another encoding, or with other letter case.
-    text = as_text(data)
+    # An editor or another language may have saved it in another encoding, or with other letter case.
+    text = decode_text(data)
     try:
         fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         return _DECODER.decode(msgspec.json.encode({name.strip().lower(): raw for name, raw in fields.items()}))

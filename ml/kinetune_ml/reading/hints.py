@@ -1,4 +1,4 @@
-"""What a sender may say about a signal, to settle what the signal itself leaves open."""
+"""Hints: what a sender may declare about a signal, where the signal itself is ambiguous."""
 
 import re
 from datetime import datetime
@@ -23,32 +23,32 @@ _UNIT_SPELLINGS = {
 }
 
 
-def unit_in(text: str) -> tuple[str | None, str]:
-    """The unit that lower-case text names, as a word of its own, and the text without it."""
+def extract_unit(text: str) -> tuple[str | None, str]:
+    """Return the unit that lower-case text names as a word of its own, or `None`, and the text without it."""
     for unit, spelling in _UNIT_SPELLINGS.items():
         if found := re.search(rf"(?<![a-z])({spelling})(?![a-z])", text):
             return unit, f"{text[: found.start()]} {text[found.end() :]}"
     return None, text
 
 
-def _unit(text: Any) -> Any:
-    unit, rest = unit_in(text.lower()) if isinstance(text, str) else (None, "")
+def _normalise_unit(text: Any) -> Any:
+    unit, rest = extract_unit(text.lower()) if isinstance(text, str) else (None, "")
     return unit if unit and not rest.strip() else text
 
 
-def _lowered(text: Any) -> Any:
+def _normalise_case(text: Any) -> Any:
     return text.strip().lower() if isinstance(text, str) else text
 
 
-AnyPlatform = Annotated[Platform, BeforeValidator(_lowered)]
+AnyPlatform = Annotated[Platform, BeforeValidator(_normalise_case)]
 
 
 class Hints(Frozen):
     rate_hz: float | None = Field(default=None, description="For a signal without usable times.")
-    units: Annotated[Units, BeforeValidator(_unit)] | None = Field(
+    units: Annotated[Units, BeforeValidator(_normalise_unit)] | None = Field(
         default=None, description="Of acceleration. By default, told from the size of gravity."
     )
-    gyro_units: Annotated[GyroUnits, BeforeValidator(_unit)] | None = Field(
+    gyro_units: Annotated[GyroUnits, BeforeValidator(_normalise_unit)] | None = Field(
         default=None, description="By default, told from how fast gravity turns."
     )
     platform: AnyPlatform | None = Field(

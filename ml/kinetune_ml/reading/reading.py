@@ -1,3 +1,5 @@
+"""The result of reading a signal."""
+
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +13,7 @@ PLAIN_SENSOR = MotionSensor(rate_hz=50)
 
 @dataclass(frozen=True)
 class Reading:
-    """A signal, and what was understood of it."""
+    """A signal, with a report of how it was parsed."""
 
     signal: Signal
     sensor: Sensor
@@ -23,6 +25,7 @@ class Reading:
     platform: Platform | None = None
     #: The date that the data gives for itself, perhaps with no zone. Two, if day and month could be either way round.
     dates: tuple[datetime, ...] = ()
-    #: Rows passed over, because a cell was empty.
+    #: How many rows were skipped because a cell was empty.
     skipped_rows: int = 0
+    #: Whether the signal seems to have reached the end of the sensor's range.
     is_clipped: bool = False

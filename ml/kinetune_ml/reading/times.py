@@ -16,6 +16,7 @@ from kinetune_ml.reading.titles import stated_day_first
 from kinetune_ml.signals.signal import MAX_RATE_HZ
 
 _TIME_NAME = re.compile(r"time|date|epoch|elapsed|stamp|clock|uptime|^(t|ts|secs?|seconds|ms|millis\w*|nanos\w*)(\b|_)")
+#: The seconds in each unit, by the pattern of its spellings.
 _TIME_UNITS = {
     r"ns|nsec|nanos\w*": 1e-9,
     r"us|[^\x00-\x7f]s|usec|micros\w*": 1e-6,
@@ -27,27 +28,30 @@ _TIME_UNITS = {
 _LIKELY_RATES_HZ = (8, 900)
 _DAY_S = 86_400
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+#: The seconds of a written time, with any fraction.
 _SECONDS = r":\d\d(?:[.,:]\d+)?"
-_MOST_MINUTES = 20_000
+#: Each distinct minute is parsed on its own, which is slow. A week, the longest signal, has about half this many.
+_MAX_MINUTES = 20_000
+#: Columns are compared on this many rows, and only the chosen one is read whole.
 _PROBE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """Each row's seconds, or NaN. `dates` are the readings of the first row's date, where it has one."""
+    """A column of times: each row's seconds, or NaN. `dates` are the possible dates of the first row, if any."""
 
     name: str
     seconds: Array
     dates: tuple[datetime, ...] = ()
 
     @property
-    def fineness(self) -> int:
+    def distinct_times(self) -> int:
         return len(np.unique(self.seconds[~np.isnan(self.seconds)].round(6)))
 
 
-def find_clock(table: Table, others: set[int], infer_unit: bool) -> Clock | None:
-    """The finest of the columns that hold times, apart from `others`, with the best date that any of them gives."""
-    free = [column for column in range(table.width) if column not in others and not table.is_empty(column)]
+def find_clock(table: Table, sample_columns: set[int], infer_unit: bool) -> Clock | None:
+    """Return the column of times with the finest resolution, with the best date that any such column gives."""
+    free = [column for column in range(table.width) if column not in sample_columns and not table.is_empty(column)]
     named = [column for column in free if is_named_time(table, column)]
     head = replace(table, cells=table.cells.head(_PROBE_ROWS))
     clocks, failure = {}, None
@@ -58,44 +62,47 @@ def find_clock(table: Table, others: set[int], infer_unit: bool) -> Clock | None
             failure = error if named else None
             continue
         steps = np.diff(clock.seconds[~np.isnan(clock.seconds)])
-        # Under no name, a column must show that it is a clock: it rises, and is no mere count of rows.
-        if named or ((steps >= 0).sum() > 0.9 * len(steps) and not (infer_unit and (steps == 1).all())):
+        # A column that is not named as a time must behave as one: it rises, and is not just a count of rows.
+        is_rising = (steps >= 0).sum() > 0.9 * len(steps)
+        is_row_count = infer_unit and (steps == 1).all()
+        if named or (is_rising and not is_row_count):
             clocks[column] = clock
     if not clocks:
         if failure:
             raise failure
         return None
-    best = max(clocks, key=lambda column: (clocks[column].fineness, table.is_numeric(column)))
+    best = max(clocks, key=lambda column: (clocks[column].distinct_times, table.is_numeric(column)))
     clock = read_clock(table, best, infer_unit) if table.cells.height > _PROBE_ROWS else clocks[best]
     return replace(clock, dates=_best_dates(clock, list(clocks.values())))
 
 
 def is_named_time(table: Table, column: int) -> bool:
-    return bool(_TIME_NAME.search(spaced(table.name(column))))
+    return bool(_TIME_NAME.search(normalise_name(table.name(column))))
 
 
 def read_clock(table: Table, column: int, infer_unit: bool) -> Clock:
+    """Read a column of numbers or written times. With `infer_unit`, the step between rows may decide the unit."""
     name = table.name(column)
     if not table.is_numeric(column):
-        return _written_clock(table, column)
+        return _read_text_clock(table, column)
     values = table.numbers(column)
     values = np.where(np.isfinite(values), values, np.nan)
     if not len(known := values[~np.isnan(values)]):
         raise InputError("bad_times", f"The column {name!r} holds no times.")
-    scale = _scale(spaced(name), known, infer_unit)
+    scale = _seconds_per_unit(normalise_name(name), known, infer_unit)
     if scale == _DAY_S:
         return Clock(name, values * scale, (_SPREADSHEET_DAY_ZERO + timedelta(days=known[0]),))
     date = dates.from_epoch(known[0] * scale)
     return Clock(name, values * scale, (date,) if date else ())
 
 
-def spaced(name: str) -> str:
-    """In lower case, with the words of camel case apart."""
+def normalise_name(name: str) -> str:
+    """Return a name in lower case, with the words of camel case apart."""
     return re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", normalize("NFKC", name[:200])).lower()
 
 
-def _scale(name: str, values: Array, infer_unit: bool) -> float:
-    """The seconds in one unit: as the name says, else as the step suggests, else as the size does."""
+def _seconds_per_unit(name: str, values: Array, infer_unit: bool) -> float:
+    """Return the seconds in one unit: as the name says, else as the step suggests, else as the size does."""
     steps = np.abs(np.diff(values[:_PROBE_ROWS]))
     step = np.median(steps[steps > 0]) * (steps > 0).mean() if steps.any() else np.inf
     for spelling, scale in _TIME_UNITS.items():
@@ -109,8 +116,11 @@ def _scale(name: str, values: Array, infer_unit: bool) -> float:
     return dates.epoch_scale(values[0])
 
 
-def _written_clock(table: Table, column: int) -> Clock:
-    """Seconds are read from every cell at once, and what is left, which changes once a minute, by dateutil."""
+def _read_text_clock(table: Table, column: int) -> Clock:
+    """Read a column of written times or dates.
+
+    The seconds are read from all cells at once. What is left changes only once a minute, and dateutil parses that.
+    """
     texts, name = table.texts(column), table.name(column)
     first = str(texts.drop_nulls().first()).strip()
     if re.fullmatch(r"\d\d?:\d\d[.,]\d+", first):
@@ -120,25 +130,28 @@ def _written_clock(table: Table, column: int) -> Clock:
     seconds = ends.str.slice(1).str.replace_many([",", ":"], [".", "."]).cast(pl.Float64).fill_null(0).to_numpy()
     runs = texts.str.replace(rf"(\d:\d\d){_SECONDS}", "${1}:00").rle().struct.unnest()
     minutes = runs["value"].unique(maintain_order=True).to_list()
-    if len(minutes) > _MOST_MINUTES:
+    if len(minutes) > _MAX_MINUTES:
         raise InputError("bad_times", f"The column {name!r} holds neither numbers nor dates within one week.")
 
-    stated, readings = stated_day_first(table.titles), []
+    stated, interpretations = stated_day_first(table.titles), []
     for day_first in (False, True) if stated is None else (stated,):
         parsed = {text: _parse_minute(text, day_first) for text in minutes}
         if not (found := [date for date in parsed.values() if date]):
             raise InputError("bad_times", f"The column {name!r} holds neither numbers nor dates.")
-        since = {text: _posix_s(date) if date else np.nan for text, date in parsed.items()}
-        readings.append((np.array([since[text] for text in runs["value"]]), found[0]))
+        posix_s = {text: _posix_s(date) if date else np.nan for text, date in parsed.items()}
+        interpretations.append((np.array([posix_s[text] for text in runs["value"]]), found[0]))
     # Read the wrong way round, a date that passes midnight jumps by a month.
-    shortest = min(np.nanmax(own) - np.nanmin(own) for own, _ in readings)
-    readings = [each for each in readings if np.nanmax(each[0]) - np.nanmin(each[0]) == shortest]
-    starts, has_date = readings[0][0], readings[0][1].year > 1
-    seconds = seconds + np.repeat(starts + (0 if has_date else -_posix_s(datetime.min)), runs["len"].to_numpy())  # noqa: DTZ901
-    odd = pl.Series(np.isnan(seconds)) & (texts.str.strip_chars().str.len_bytes() > 0)
-    table.require_remarks(odd.arg_true(), column, "a time")
+    shortest = min(np.nanmax(own) - np.nanmin(own) for own, _ in interpretations)
+    interpretations = [each for each in interpretations if np.nanmax(each[0]) - np.nanmin(each[0]) == shortest]
+    starts, has_date = interpretations[0][0], interpretations[0][1].year > 1
+    origin_s = 0 if has_date else _posix_s(datetime.min)  # noqa: DTZ901
+    seconds = seconds + np.repeat(starts - origin_s, runs["len"].to_numpy())
+    is_unparsed = pl.Series(np.isnan(seconds)) & (texts.str.strip_chars().str.len_bytes() > 0)
+    table.require_not_data(is_unparsed.arg_true(), column, "a time")
     into_minute = timedelta(seconds=seconds[~np.isnan(seconds)][0] % 60)
-    return Clock(name, seconds, tuple(dict.fromkeys(date + into_minute for _, date in readings if date.year < 9999)))
+    return Clock(
+        name, seconds, tuple(dict.fromkeys(date + into_minute for _, date in interpretations if date.year < 9999))
+    )
 
 
 def _parse_minute(text: str | None, day_first: bool) -> datetime | None:
@@ -147,17 +160,20 @@ def _parse_minute(text: str | None, day_first: bool) -> datetime | None:
 
 
 def _posix_s(date: datetime) -> float:
-    """A date with no zone counts as UTC here, where only differences matter."""
+    """Return seconds since 1970. A date with no zone counts as UTC here, where only differences matter."""
     offset = date.utcoffset() or timedelta()
     return (date.replace(tzinfo=None) - datetime(1970, 1, 1) - offset).total_seconds()  # noqa: DTZ001
 
 
 def _best_dates(chosen: Clock, clocks: list[Clock]) -> tuple[datetime, ...]:
-    """A date with a zone is best. A column of days and one of times of day make a date together."""
+    """Return the first row's possible dates, preferring a column with a zone.
+
+    If the chosen clock holds only times of day, they are combined with the days of another column.
+    """
     dated = [each for each in (chosen, *clocks) if each.dates and each.dates[0].year > 1]
     if not dated:
         return ()
-    best = max(dated, key=lambda each: (each.fineness > 1, each.dates[0].tzinfo is not None, -len(each.dates)))
+    best = max(dated, key=lambda each: (each.distinct_times > 1, each.dates[0].tzinfo is not None, -len(each.dates)))
     if chosen.dates and chosen.dates[0].year == 1:
         return tuple(datetime.combine(day.date(), chosen.dates[0].timetz()) for day in best.dates)
     return best.dates
