@@ -196,7 +196,7 @@ class Model(ABC, Generic[OptionsT]):
 
         Each activity's kind is found from its signals, unless `kinds` gives it.
         """
-        from kinetune_ml.repetitions.examples import enrolled  # Loads numba.
+        from kinetune_ml.repetitions.examples import build_repertoire  # Loads numba.
 
         if wrong := [kind for kind in (kinds or {}).values() if kind not in get_args(Kind)]:
             raise InputError("bad_options", f"There is no kind {wrong[0]!r}. Choose from {', '.join(get_args(Kind))}.")
@@ -206,7 +206,7 @@ class Model(ABC, Generic[OptionsT]):
             recordings = recordings_of("", support, self.layout) if isinstance(support, Mapping) else list(support)
             personal = self.adapt(label_windows(recordings, self.layout))
         signals = {name: [each.signal for each in recordings if each.activity == name] for name in personal.activities}
-        return personal.with_repertoire(enrolled(personal, signals, kinds or {}))
+        return personal.with_repertoire(build_repertoire(personal, signals, kinds or {}))
 
     def adapt(self, support: LabelledWindows) -> PersonalModel:
         """Personalise the window classifier alone. The result predicts, but cannot analyse a session."""

@@ -67,9 +67,9 @@ class PersonalModel:
 
     def taught(self, reviewed: Sequence[ReviewedSet]) -> "PersonalModel":
         """Return a model that also knows these sets, oldest first. They change its analyses, but not its windows."""
-        from kinetune_ml.repetitions.examples import taught  # Loads numba.
+        from kinetune_ml.repetitions.examples import extend_repertoire  # Loads numba.
 
-        return self.with_repertoire(taught(self, self.repertoire, reviewed)) if reviewed else self
+        return self.with_repertoire(extend_repertoire(self, self.repertoire, reviewed)) if reviewed else self
 
     def with_repertoire(self, repertoire: "Repertoire") -> "PersonalModel":
         return replace(self, weights=self.weights | {"repertoire": repertoire.to_array()})

@@ -1,38 +1,42 @@
-"""Holds: stillness in one posture, and the ways into it and out of it that tell it from rest."""
+"""Holds: stillness in one posture. The transitions into and out of the posture tell a hold from rest."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.repetitions.movement import REST, Movement
+from kinetune_ml.repetitions.movement import REST_SPREAD_G, Movement
 
 #: The stillness of a 5 s hold lasts about 4 s, since `Movement.spread` sees the movement on either side.
 SHORTEST_S = 3
 #: Longer stillness is rest.
 LONGEST_S = 180
-#: A way in or out is this much of the movement, in this many steps.
-WAY_S = 5
-_WAY_STEPS = 16
-#: A way is shown if the posture changes by this many g on it.
-_LEAST_CHANGE = 0.15
-#: A wobble this short does not end a hold, if it ends this many g from where it began.
-_LONGEST_WOBBLE_S = 3
-_SAME_POSTURE = 0.12
+#: A transition is this much of the movement before or after the stillness.
+TRANSITION_S = 5
+#: It is averaged down to this many steps.
+_TRANSITION_STEPS = 16
+#: It counts only if the posture changes by this much during it.
+_MIN_CHANGE_G = 0.15
+#: A wobble of up to this long does not end a hold, if the posture is the same afterwards.
+_MAX_WOBBLE_S = 3
+#: Two postures this close are the same.
+_SAME_POSTURE_G = 0.12
 #: A hold may tremble this many times as much as it did at enrolment.
-_TREMOR = 2.5
-#: Two ways are alike if their cosine is above this, and their sizes are within this ratio.
-_LEAST_COSINE = 0.6
+_MAX_TREMOR_RATIO = 2.5
+#: Two transitions match if their cosine is above this.
+_MIN_COSINE = 0.6
+#: They are compared only if their sizes are within this ratio.
 _MAX_SIZE_RATIO = 3
 #: A recording is of nothing but a hold if that fills this share of it.
-_LEAST_SHARE = 0.4
+_MIN_HOLD_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Stillness:
-    """`way_in` and `way_out` (steps, axes) lead away from the posture, and are relative to it.
+    """A span of stillness, with the transitions into it and out of it.
 
-    Each is empty if the movement begins or ends without leaving the posture.
+    `way_in` and `way_out` (steps, axes) are offsets from the posture, and both run away from it in time. Each is empty
+    if the movement begins or ends without leaving the posture.
     """
 
     start_s: float
@@ -45,58 +49,65 @@ class Stillness:
         return self.end_s - self.start_s
 
     @property
-    def has_both_ways(self) -> bool:
+    def has_both_transitions(self) -> bool:
         return bool(len(self.way_in) and len(self.way_out))
 
 
-def still_spells(movement: Movement, enrolled_spread: float = 0) -> list[Stillness]:
-    """Return the spells of stillness in one posture that are long enough for a hold."""
-    spells: list[tuple[float, float]] = []
-    for start_s, end_s in movement.spells(movement.spread < max(REST, _TREMOR * enrolled_spread), 0):
-        if spells and start_s - spells[-1][1] <= _LONGEST_WOBBLE_S:
-            before = _posture(movement, max(spells[-1][0], spells[-1][1] - 1), spells[-1][1])
-            if np.linalg.norm(_posture(movement, start_s, min(end_s, start_s + 1)) - before) < _SAME_POSTURE:
-                start_s = spells.pop()[0]
-        spells.append((start_s, end_s))
-    return [with_ways(movement, *spell) for spell in spells if spell[1] - spell[0] >= SHORTEST_S]
+def find_stillness(movement: Movement, enrolled_spread: float = 0) -> list[Stillness]:
+    """Return the spans of stillness in one posture that are long enough for a hold."""
+    spans: list[tuple[float, float]] = []
+    for start_s, end_s in movement.spans(movement.spread < max(REST_SPREAD_G, _MAX_TREMOR_RATIO * enrolled_spread), 0):
+        if spans and start_s - spans[-1][1] <= _MAX_WOBBLE_S:
+            before = _posture(movement, max(spans[-1][0], spans[-1][1] - 1), spans[-1][1])
+            if np.linalg.norm(_posture(movement, start_s, min(end_s, start_s + 1)) - before) < _SAME_POSTURE_G:
+                start_s = spans.pop()[0]
+        spans.append((start_s, end_s))
+    return [describe_stillness(movement, *span) for span in spans if span[1] - span[0] >= SHORTEST_S]
 
 
-def with_ways(movement: Movement, start_s: float, end_s: float) -> Stillness:
+def describe_stillness(movement: Movement, start_s: float, end_s: float) -> Stillness:
+    """Return a span of stillness together with its two transitions."""
     axes = movement.series[:, : movement.axes]
-    before, after = axes[movement.rows(start_s - WAY_S, start_s)], axes[movement.rows(end_s, end_s + WAY_S)]
-    steps = round(WAY_S * movement.rate_hz)
-    way_in = _way(before[::-1] - _posture(movement, start_s, start_s + 1), steps)
-    return Stillness(start_s, end_s, way_in, _way(after - _posture(movement, end_s - 1, end_s), steps))
+    before = axes[movement.rows(start_s - TRANSITION_S, start_s)]
+    after = axes[movement.rows(end_s, end_s + TRANSITION_S)]
+    steps = round(TRANSITION_S * movement.rate_hz)
+    way_in = _transition(before[::-1] - _posture(movement, start_s, start_s + 1), steps)
+    way_out = _transition(after - _posture(movement, end_s - 1, end_s), steps)
+    return Stillness(start_s, end_s, way_in, way_out)
 
 
-def shown_hold(movement: Movement) -> Stillness:
-    """Return the hold that an enrolment recording shows, as against the rest before, between and after."""
+def find_enrolled_hold(movement: Movement) -> Stillness:
+    """Return the hold in an enrolment recording: the longest stillness, preferring one that is entered and left."""
     usual_spread = float(np.quantile(movement.spread, 0.25))
     opening = _posture(movement, 0, 0.5)
 
-    def merit(spell: Stillness) -> tuple[bool, float]:
-        is_entered = np.linalg.norm(_posture(movement, spell.start_s, spell.end_s) - opening) > _SAME_POSTURE
-        return bool(is_entered and len(spell.way_out)), spell.duration_s
+    def rank(span: Stillness) -> tuple[bool, float]:
+        is_entered = np.linalg.norm(_posture(movement, span.start_s, span.end_s) - opening) > _SAME_POSTURE_G
+        return bool(is_entered and len(span.way_out)), span.duration_s
 
-    return max(still_spells(movement, usual_spread), key=merit, default=with_ways(movement, 0, movement.duration_s))
+    return max(
+        find_stillness(movement, usual_spread), key=rank, default=describe_stillness(movement, 0, movement.duration_s)
+    )
 
 
-def count_like_ways(movement: Movement, hold: Stillness, enrolled: Stillness) -> int:
-    """Return how many of a hold's ways in and out, 0 to 2, are as they were at enrolment.
+def count_matching_transitions(movement: Movement, hold: Stillness, enrolled: Stillness) -> int:
+    """Return how many of a hold's two transitions match those at enrolment.
 
     If the enrolment was nothing but the hold, any change of posture will do, and so will another such recording.
     """
-    if enrolled.has_both_ways:
-        return sum(cosine > _LEAST_COSINE for cosine in way_likeness(hold, enrolled))
-    is_whole_recording = movement.start_s == 0 and movement.duration_s < min(LONGEST_S, hold.duration_s / _LEAST_SHARE)
+    if enrolled.has_both_transitions:
+        return sum(cosine > _MIN_COSINE for cosine in transition_cosines(hold, enrolled))
+    is_whole_recording = movement.start_s == 0 and movement.duration_s < min(
+        LONGEST_S, hold.duration_s / _MIN_HOLD_SHARE
+    )
     return 2 if is_whole_recording else bool(len(hold.way_in)) + bool(len(hold.way_out))
 
 
-def way_likeness(hold: Stillness, enrolled: Stillness) -> tuple[float, float]:
-    """Return the cosine between the two ways in, and that between the two ways out.
+def transition_cosines(hold: Stillness, enrolled: Stillness) -> tuple[float, float]:
+    """Return the cosine between the two transitions in, and that between the two transitions out.
 
-    People differ from day to day in how far and how fast they move into a posture, but hardly in the direction. A way
-    that is missing, or of quite another size, scores 0.
+    People differ from day to day in how far and how fast they move into a posture, but hardly in the direction. A
+    transition that is missing, or of quite another size, scores 0.
     """
 
     def cosine(own: Array, other: Array) -> float:
@@ -108,15 +119,16 @@ def way_likeness(hold: Stillness, enrolled: Stillness) -> tuple[float, float]:
 
 
 def _posture(movement: Movement, start_s: float, end_s: float) -> Array:
+    """Return the mean of the axes over a span, which is widened to one row if it is shorter."""
     first = min(movement.rows(start_s, end_s).start, len(movement.series) - 1)
     end = max(movement.rows(start_s, end_s).stop, first + 1)
     return (movement.totals[end] - movement.totals[first])[: movement.axes] / (end - first)
 
 
-def _way(offsets: Array, steps: int) -> Array:
-    """Average a path down to a few steps. One that is cut short stays where it ended."""
+def _transition(offsets: Array, steps: int) -> Array:
+    """Average a path down to a few steps, padding a short one with its last value. Too small a one is empty."""
     if not len(offsets):
         return offsets
-    at = np.minimum(np.arange(8 * _WAY_STEPS) * steps // (8 * _WAY_STEPS), len(offsets) - 1)
-    way = offsets[at].reshape(_WAY_STEPS, 8, -1).mean(axis=1)
-    return way if np.linalg.norm(way, axis=1).max() >= _LEAST_CHANGE else way[:0]
+    at = np.minimum(np.arange(8 * _TRANSITION_STEPS) * steps // (8 * _TRANSITION_STEPS), len(offsets) - 1)
+    path = offsets[at].reshape(_TRANSITION_STEPS, 8, -1).mean(axis=1)
+    return path if np.linalg.norm(path, axis=1).max() >= _MIN_CHANGE_G else path[:0]

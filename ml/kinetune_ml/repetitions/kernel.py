@@ -15,8 +15,9 @@ from kinetune_ml.compiled import compiled, read_only
 START, LENGTH, SCORE = 0, 1, 2
 #: The share of its length by which a repetition may overlap the one before it.
 _MAX_OVERLAP = 0.25
-#: The cost of overlapping by a whole length, and of a change of tempo by a factor of e, squared.
+#: The cost of overlapping by a whole length.
 _OVERLAP_COST = 1.0
+#: The cost of a change of tempo between neighbours is this times the square of its log.
 _TEMPO_CHANGE_COST = 0.8
 #: A repetition may be cut short by either end of the series, by this share of itself.
 _OVERHANG = 1 / 6
@@ -63,11 +64,11 @@ def cut(totals: Array, matches: Array, phases: int) -> Array:
 @compiled(fastmath=True)
 def _by_channel(rows: Array, centre: Array) -> Array:
     """Return the rows less a centre, as float32 (channels, rows), over which loops are vectorised."""
-    turned = np.empty((rows.shape[1], len(rows)), np.float32)
+    transposed = np.empty((rows.shape[1], len(rows)), np.float32)
     for channel in range(rows.shape[1]):
         for row in range(np.uintp(len(rows))):
-            turned[channel, row] = rows[row, channel] - centre[channel]
-    return turned
+            transposed[channel, row] = rows[row, channel] - centre[channel]
+    return transposed
 
 
 @compiled(fastmath=True)
@@ -103,7 +104,7 @@ def _sliding_sums(values: Array, size: int) -> Array:
 
 @compiled(fastmath=True)
 def _sliding_moments(cells: Array, size: int) -> tuple[Array, Array]:
-    """For each `size` cells (channels, n) in a row: their sum of squares about their mean, and that mean's square."""
+    """Return, for each `size` consecutive cells (channels, n), their scatter and their mean's squared norm."""
     squares, offsets = np.zeros(cells.shape[1], np.float32), np.zeros(cells.shape[1] - size + 1, np.float32)
     for channel in range(len(cells)):
         for at in range(np.uintp(len(squares))):
@@ -130,11 +131,11 @@ def _sliding_dots(cells: Array, shape: Array, first: int, end: int, dots: Array)
 
 
 @compiled(fastmath=True)
-def _scores(part_dots: Array, beginning: int, step: int, scales: Array, penalties: Array) -> Array:
-    """Add up the dot products of the template's parts, in the order that starts at part `beginning`."""
+def _scores(part_dots: Array, start_phase: int, step: int, scales: Array, penalties: Array) -> Array:
+    """Add up the dot products of the template's parts, in the order that starts at part `start_phase`."""
     scores, parts = np.zeros(len(scales), np.float32), len(part_dots)
     for part in range(parts):
-        dots = part_dots[(beginning + part) % parts, part * step :]
+        dots = part_dots[(start_phase + part) % parts, part * step :]
         for at in range(np.uintp(len(scores))):
             scores[at] += dots[at]
     for at in range(np.uintp(len(scores))):
@@ -149,7 +150,7 @@ _MATCH = types.Tuple((types.float64[:, :, ::1], types.intp[::1]))
 def match(
     totals: Array,
     template: Array,
-    beginnings: int,
+    start_phases: int,
     lengths: Array,
     size_weight: float,
     posture_weight: float,
@@ -160,15 +161,15 @@ def match(
     score = correlation - size_weight * log(ratio of sizes)^2 - posture_weight * |difference of means|^2
 
     Only peaks that score above `floor` are kept. The template is taken to begin at each of so many evenly spaced
-    `beginnings` in turn, a multiple of 3 phases apart. Returns a table for each, and how many of its rows are filled.
+    `start_phases` in turn, a multiple of 3 phases apart. Returns a table for each, and how many of its rows are filled.
     """
     phases, rows = len(template), len(totals) - 1
-    step, overhang = phases // beginnings, int(_OVERHANG * phases)
+    step, overhang = phases // start_phases, int(_OVERHANG * phases)
     centre, power = _column_means(template), np.float32(phases * variance(template) + 1e-12)
-    shape, room = _by_channel(template, centre), 0
+    shape, capacity = _by_channel(template, centre), 0
     for length in lengths:
-        room += int(rows * phases / length) // 2 + phases
-    found, counts = np.empty((beginnings, room, 3)), np.zeros(beginnings, np.intp)
+        capacity += int(rows * phases / length) // 2 + phases
+    found, counts = np.empty((start_phases, capacity, 3)), np.zeros(start_phases, np.intp)
     for length in lengths:
         width = length / phases
         size = int(rows / width) + 2 * overhang
@@ -180,33 +181,33 @@ def match(
         for at in range(np.uintp(len(powers))):
             scales[at] = np.float32(1) / np.sqrt(powers[at] * power)
             penalties[at] *= np.float32(posture_weight)
-        part_dots = np.zeros((beginnings, size - step + 1), np.float32)
-        for part in range(beginnings):
+        part_dots = np.zeros((start_phases, size - step + 1), np.float32)
+        for part in range(start_phases):
             _sliding_dots(cells, shape, part * step, (part + 1) * step, part_dots[part])
-        for beginning in range(beginnings):
-            scores, last = _scores(part_dots, beginning, step, scales, penalties), len(scales) - 1
+        for start_phase in range(start_phases):
+            scores, last = _scores(part_dots, start_phase, step, scales, penalties), len(scales) - 1
             for at in range(last + 1):
                 peak = scores[np.uintp(at)]
                 if peak <= floor or (at > 0 and scores[at - 1] >= peak) or (at < last and scores[at + 1] > peak):
                     continue
                 score = peak - size_weight * (np.log(powers[at] / power) / 2) ** 2
                 if score > floor:
-                    row = found[beginning, counts[beginning]]
+                    row = found[start_phase, counts[start_phase]]
                     row[START], row[LENGTH], row[SCORE] = (at - overhang) * width, length, score
-                    counts[beginning] += 1
+                    counts[start_phase] += 1
     return found, counts
 
 
 @compiled(_NEW_TABLE(_TABLE, types.intp, _VALUES, types.float64, types.float64), fastmath=True)
-def match_next(totals: Array, phases: int, lengths: Array, least_size: float, floor: float) -> Array:
-    """As `match`, with no template: a span's score is its correlation with the span of the same length after it.
+def match_next(totals: Array, phases: int, lengths: Array, min_size: float, floor: float) -> Array:
+    """Find matches with no template: a span's score is its correlation with the span of the same length after it.
 
-    Spans are tried four to a length. Those whose standard deviation is under `least_size` are passed over.
+    Spans start a quarter of a length apart. Those whose standard deviation is under `min_size` are skipped.
     """
-    rows, centre, room = len(totals) - 1, np.zeros(totals.shape[1]), 0
+    rows, centre, capacity = len(totals) - 1, np.zeros(totals.shape[1]), 0
     for length in lengths:
-        room += int(4 * rows / length) + 1
-    found, count = np.empty((room, 3)), 0
+        capacity += int(4 * rows / length) + 1
+    found, count = np.empty((capacity, 3)), 0
     for length in lengths:
         width = length / phases
         size = int(rows / width)
@@ -221,7 +222,7 @@ def match_next(totals: Array, phases: int, lengths: Array, least_size: float, fl
         dots = _sliding_sums(products, phases)
         for at in range(0, len(powers), phases // 4):
             score = 2 * (dots[at] - phases * offsets[at]) / powers[at]
-            if score > floor and powers[at] > 2 * phases * least_size**2:
+            if score > floor and powers[at] > 2 * phases * min_size**2:
                 found[count, START], found[count, LENGTH], found[count, SCORE] = at * width, length, score
                 count += 1
     return found[:count]
@@ -231,7 +232,7 @@ def match_next(totals: Array, phases: int, lengths: Array, least_size: float, fl
 def chain(
     matches: Array, gains: Array, pause_costs: Array, max_pause_cost: float, max_pause: float, entry_cost: float
 ) -> Array:
-    """Choose the sequence that gains the most, of matches that are sorted by their start.
+    """Choose the sequence of matches with the highest total gain, by dynamic programming. They are sorted by start.
 
     A set costs `entry_cost`. A pause within one lasts `max_pause` rows at most, and costs the rise over it of the
     running total `pause_costs`, up to `max_pause_cost`. Returns rows of (match, whether it begins a set), last first.
@@ -239,7 +240,8 @@ def chain(
     count, last_row, reach = len(matches), len(pause_costs) - 1, max_pause
     ends, costs_at_end, log_lengths = np.empty(count), np.empty(count), np.empty(count)
     for now in range(count):
-        ends[now], log_lengths[now] = matches[now, START] + matches[now, LENGTH], np.log(matches[now, LENGTH])
+        ends[now] = matches[now, START] + matches[now, LENGTH]
+        log_lengths[now] = np.log(matches[now, LENGTH])
         costs_at_end[now] = pause_costs[min(max(int(ends[now]), 0), last_row)]
         reach = max(reach, max_pause + matches[now, LENGTH])
     best, links = np.empty(count), np.empty((count, 2), np.intp)
@@ -327,15 +329,15 @@ def agreement(pieces: Array) -> tuple[Array, Array, Array]:
 
 @compiled(types.intp(read_only(types.float32, 2), read_only(types.intp, 1), read_only(types.intp, 1)))
 def closest_lag(samples: Array, rows: Array, lags: Array) -> int:
-    """Return the lag at which the samples are most like they are at some rows, or 0 if there are no lags."""
-    closest, least = 0, np.inf
+    """Return the lag at which the samples at `rows` recur most closely, or 0 if there are no lags."""
+    closest, min_total = 0, np.inf
     for lag in lags:
         total = 0.0
         for row in rows:
             for channel in range(samples.shape[1]):
                 total += (samples[row, channel] - samples[row + lag, channel]) ** 2
-            if total >= least:
+            if total >= min_total:
                 break
-        if total < least:
-            closest, least = lag, total
+        if total < min_total:
+            closest, min_total = lag, total
     return closest

@@ -1,4 +1,4 @@
-"""A stretch of signal as a slow, narrow series, and where in it the person moves."""
+"""A stretch of signal, downsampled for finding repetitions, and where in it the person moves."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,24 +9,27 @@ from scipy.ndimage import uniform_filter1d
 
 from kinetune_ml.arrays import Array
 from kinetune_ml.features.reductions import shrink_frames
-from kinetune_ml.repetitions.stalls import is_stalled, with_stalls_bridged, with_stalls_patched
+from kinetune_ml.repetitions.stalls import bridge_stalls, is_stalled, patch_stalls
 from kinetune_ml.signals.layout import FrameSensor, Sensor
 from kinetune_ml.signals.resampling import resample
 from kinetune_ml.signals.signal import Signal
 
+#: The series is averaged down to about this rate, which is enough for the quickest repetition.
 _RATE_HZ = 25
 #: A gyroscope's rad/s are this many times the g that the same movement gives.
 _GYROSCOPE_SCALE = 3
-#: Above this many g, magnitudes grow only as a logarithm of this scale, so that an impact cannot outweigh a movement.
-_KNEE = 1.3
-_SOFTNESS = 0.5
+#: Above this, magnitudes grow only logarithmically, so that an impact cannot outweigh a movement.
+_KNEE_G = 1.3
+#: The scale of that logarithm.
+_SOFTNESS_G = 0.5
+#: Frames are averaged down to this many pixels a side, since each pixel is a channel to match.
 _FRAME_SIDE = 6
 #: Anything shorter holds neither a set nor a hold.
-_SHORTEST_S = 1.5
+_MIN_DURATION_S = 1.5
 #: A spread under this over a second, in g, is rest.
-REST = 0.025
+REST_SPREAD_G = 0.025
 #: Sizes are in g. This much is added before a log is taken, since less is the sensor's noise.
-NOISE = 0.003
+NOISE_G = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class Movement:
     """One stretch of signal with no gap but short stalls, which are filled in.
 
     `samples` are at the sensor's rate. `series` (time, channels) is slower, at `rate_hz`, and on the scale of g. It
-    holds the sensor's axes, and then the magnitude of each accelerometer, which no turn of the sensor changes. A frame
+    holds the sensor's axes, and then the magnitude of each accelerometer, which is rotation-invariant. A frame
     is made small, and scaled to length 1, as gravity is. The methods' times count from `start_s`.
     """
 
@@ -56,6 +59,7 @@ class Movement:
         return self.series.shape[1] if isinstance(self.sensor, FrameSensor) else self.sensor.width
 
     def rows(self, start_s: float, end_s: float) -> slice:
+        """Return the series' rows between two times."""
         return slice(max(0, round(start_s * self.rate_hz)), min(len(self.series), round(end_s * self.rate_hz)))
 
     @cached_property
@@ -72,26 +76,27 @@ class Movement:
         squares = uniform_filter1d(np.einsum("tc,tc->t", smooth, smooth), size)
         return np.sqrt(np.maximum(squares - np.einsum("tc,tc->t", means, means), 0))
 
-    def windows(self, start_s: float, end_s: float, length: int, most: int) -> Array:
-        """Return up to `most` windows of `length` samples, spread over a span. A short span is repeated to fill one."""
+    def windows(self, start_s: float, end_s: float, length: int, max_count: int) -> Array:
+        """Return up to `max_count` windows of `length` samples, spread over a span. A short span is repeated."""
         rate_hz = self.sensor.rate_hz
         samples = self.samples[max(0, int(start_s * rate_hz)) : int(end_s * rate_hz) + 1]
         if len(samples) < length:
             return np.resize(samples, (1, length, samples.shape[1]))
         spare = len(samples) - length
-        count = min(most, 1 + 2 * spare // length)
-        firsts = [spare * (2 * number + 1) // (2 * count) for number in range(count)]
-        return np.array([samples[first : first + length] for first in firsts])
+        count = min(max_count, 1 + 2 * spare // length)
+        starts = [spare * (2 * number + 1) // (2 * count) for number in range(count)]
+        return np.array([samples[first : first + length] for first in starts])
 
-    def spells(self, is_so: Array, bridge_s: float) -> list[tuple[float, float]]:
-        """Return the starts and ends of the runs of true rows, passing over breaks of up to `bridge_s`."""
-        at = np.flatnonzero(is_so)
-        breaks = np.flatnonzero(np.diff(at) > 1 + bridge_s * self.rate_hz)
-        firsts, lasts = np.append(at[:1], at[breaks + 1]), np.append(at[breaks], at[-1:])
-        return list(zip((firsts / self.rate_hz).tolist(), ((lasts + 1) / self.rate_hz).tolist(), strict=True))
+    def spans(self, mask: Array, max_break_s: float) -> list[tuple[float, float]]:
+        """Return (start_s, end_s) of each run of true rows, ignoring breaks of up to `max_break_s`."""
+        at = np.flatnonzero(mask)
+        breaks = np.flatnonzero(np.diff(at) > 1 + max_break_s * self.rate_hz)
+        starts, lasts = np.append(at[:1], at[breaks + 1]), np.append(at[breaks], at[-1:])
+        return list(zip((starts / self.rate_hz).tolist(), ((lasts + 1) / self.rate_hz).tolist(), strict=True))
 
 
 def running_totals(values: Array) -> Array:
+    """Return cumulative sums that start with a row of zeros, so that any span's sum is one subtraction."""
     totals = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, out=totals[1:])
     return totals
@@ -102,31 +107,32 @@ def movements_in(signal: Signal, sensor: Sensor) -> Iterator[Movement]:
 
     Their times count from the signal's first sample.
     """
-    bridged, stalls = with_stalls_bridged(signal, sensor)
-    for stretch in resample(bridged, sensor, shortest=max(3, round(_SHORTEST_S * sensor.rate_hz))):
+    bridged, stalls = bridge_stalls(signal, sensor)
+    for stretch in resample(bridged, sensor, shortest=max(3, round(_MIN_DURATION_S * sensor.rate_hz))):
         samples = stretch.samples
         is_measured = ~is_stalled(stalls, stretch.start_s + np.arange(len(samples)) / sensor.rate_hz)
         if not is_measured.all():
-            samples = with_stalls_patched(samples, is_measured, sensor.rate_hz)
-        every = max(1, int(sensor.rate_hz / _RATE_HZ))
-        series = _series(samples, sensor, every)
+            samples = patch_stalls(samples, is_measured, sensor.rate_hz)
+        factor = max(1, int(sensor.rate_hz / _RATE_HZ))
+        series = _downsample(samples, sensor, factor)
         yield Movement(
-            sensor, stretch.start_s, samples, series, sensor.rate_hz / every, is_measured[::every][: len(series)]
+            sensor, stretch.start_s, samples, series, sensor.rate_hz / factor, is_measured[::factor][: len(series)]
         )
 
 
-def _series(samples: Array, sensor: Sensor, every: int) -> Array:
+def _downsample(samples: Array, sensor: Sensor, factor: int) -> Array:
+    """Return a `Movement.series`, with one row for each `factor` samples."""
     if isinstance(sensor, FrameSensor):
         frames = shrink_frames(samples[None], sensor, len(samples), _FRAME_SIDE).reshape(len(samples), -1)
-        return _run_means(frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-9), every)
-    axes, magnitudes = _run_means(samples, every), []
+        return _block_means(frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-9), factor)
+    axes, magnitudes = _block_means(samples, factor), []
     for group in sensor.groups:
         own = axes[:, group.columns]
         if group.is_gyroscope:
             own /= _GYROSCOPE_SCALE
         magnitude = np.sqrt(np.einsum("tc,tc->t", own, own))
-        if (is_large := magnitude > _KNEE).any():
-            softened = _KNEE + _SOFTNESS * np.log1p((magnitude[is_large] - _KNEE) / _SOFTNESS)
+        if (is_large := magnitude > _KNEE_G).any():
+            softened = _KNEE_G + _SOFTNESS_G * np.log1p((magnitude[is_large] - _KNEE_G) / _SOFTNESS_G)
             own[is_large] *= (softened / magnitude[is_large])[:, None]
             magnitude[is_large] = softened
         if not group.is_gyroscope:
@@ -134,9 +140,9 @@ def _series(samples: Array, sensor: Sensor, every: int) -> Array:
     return np.column_stack([axes, *magnitudes])
 
 
-def _run_means(rows: Array, every: int) -> Array:
-    end = len(rows) // every * every
-    total = rows[:end:every].astype(float)
-    for first in range(1, every):
-        total += rows[first:end:every]
-    return total / every
+def _block_means(rows: Array, factor: int) -> Array:
+    end = len(rows) // factor * factor
+    total = rows[:end:factor].astype(float)
+    for first in range(1, factor):
+        total += rows[first:end:factor]
+    return total / factor

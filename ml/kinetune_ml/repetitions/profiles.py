@@ -1,4 +1,4 @@
-"""A set in brief: its typical repetition, its posture and its texture."""
+"""The summary of a set: its typical repetition, its posture and its texture."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +11,15 @@ from kinetune_ml.repetitions import kernel
 from kinetune_ml.repetitions.holds import Stillness
 from kinetune_ml.repetitions.kernel import LENGTH
 from kinetune_ml.repetitions.likeness import Parts, tilt_of
-from kinetune_ml.repetitions.movement import NOISE, Movement
+from kinetune_ml.repetitions.movement import NOISE_G, Movement
 from kinetune_ml.repetitions.runs import Run
 from kinetune_ml.warping.kernel import best_path
 
-#: Texture is the movement in three bands, which running means over these times separate.
+#: Texture is the amount of movement in three frequency bands. A running mean over this long splits off the fastest.
 _FINE_S = 0.12
+#: A running mean over this long splits off the slowest.
 _COARSE_S = 0.52
+#: The Sakoe-Chiba radius for averaging repetitions, in phases.
 _DBA_BAND = 3
 
 
@@ -56,7 +58,7 @@ class Cycle:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Any stretch of a movement. Only one that repeats has a `cycle`, and only a still one a `hold`."""
+    """The summary of a span of a movement. Only one that repeats has a `cycle`, and only a still one a `hold`."""
 
     #: The series' mean.
     posture: Array
@@ -100,6 +102,7 @@ def _barycentre(pieces: Array, start: Array) -> Array:
 
 
 def _texture(centred: Array, axes: int, rate_hz: float) -> Array:
+    """Return the log size of the movement in each band, of the axes and then of the magnitudes, and of the tremor."""
     # Running means are centred, so their sizes are odd.
     fine_size = max(3, round(_FINE_S * rate_hz) | 1)
     fine = uniform_filter1d(centred, fine_size, axis=0)
@@ -109,9 +112,10 @@ def _texture(centred: Array, axes: int, rate_hz: float) -> Array:
     # Beside the mean, the median tells a steady tremor from a few jolts.
     tremor = np.sort(powers[0, :, :axes] @ np.ones(axes))[len(centred) // 2]
     sizes = np.sqrt([*by_channel[:, :axes].sum(axis=1), *by_channel[:, axes:].sum(axis=1), tremor])
-    return np.log(sizes + NOISE)
+    return np.log(sizes + NOISE_G)
 
 
 def _directions(centred: Array) -> Array:
+    """Return the matrix logarithm of the rows' root covariance."""
     variances, vectors = np.linalg.eigh(centred.T @ centred / len(centred))
-    return (vectors * np.log(np.sqrt(np.abs(variances)) + NOISE)) @ vectors.T
+    return (vectors * np.log(np.sqrt(np.abs(variances)) + NOISE_G)) @ vectors.T

@@ -8,19 +8,20 @@ from kinetune_ml.signals.layout import Sensor
 from kinetune_ml.signals.resampling import LONGEST_STALL_S, gaps_in, longest_step_s
 from kinetune_ml.signals.signal import Signal
 
-#: A patch is looked for up to this far away, by its likeness to this much signal on each side of the stall.
+#: A patch is looked for up to this far away, which is a slow repetition.
 _REACH_S = 8
+#: It is matched on this much signal on each side of the stall.
 _CONTEXT_S = 0.8
 #: The search steps by about this much.
 _STEP_S = 0.04
 
 
 def longest_bridged_step_s(sensor: Sensor) -> float:
-    """The step across the longest stall: the stall itself, and the samples' own spacing on either side."""
+    """Return the step across the longest stall: the stall itself, and the samples' spacing on either side."""
     return LONGEST_STALL_S + min(longest_step_s(sensor), 2 / min(sensor.rate_hz, 10))
 
 
-def with_stalls_bridged(signal: Signal, sensor: Sensor) -> tuple[Signal, Array]:
+def bridge_stalls(signal: Signal, sensor: Sensor) -> tuple[Signal, Array]:
     """Return the signal with straight lines across its short stalls, and the (start, end) of each of those."""
     if signal.timestamps is None:
         return signal, np.empty((0, 2))
@@ -40,11 +41,11 @@ def with_stalls_bridged(signal: Signal, sensor: Sensor) -> tuple[Signal, Array]:
 
 
 def is_stalled(stalls: Array, times_s: Array) -> Array:
-    """A time within a stall has an odd number of stalls' edges before it."""
+    """Return whether each time is within a stall, which is when an odd number of stalls' edges precede it."""
     return np.searchsorted(stalls.ravel(), times_s) % 2 == 1
 
 
-def with_stalls_patched(samples: Array, is_measured: Array, rate_hz: float) -> Array:
+def patch_stalls(samples: Array, is_measured: Array, rate_hz: float) -> Array:
     """Replace each stall with the nearby stretch whose surroundings are most like its own: a repetition away."""
     reach, context, step = (max(1, round(seconds * rate_hz)) for seconds in (_REACH_S, _CONTEXT_S, _STEP_S))
     samples = np.ascontiguousarray(samples, np.float32)

@@ -1,4 +1,4 @@
-"""What a personal model's window classifier, of any method, makes of whole sets."""
+"""The window classifier's scores for whole sets, with any method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.repetitions.movement import Movement
 from kinetune_ml.signals.layout import Layout
 
+#: A set is scored on at most this many windows, spread over it, which bounds the cost of a long one.
 _WINDOWS_PER_SET = 5
 
 
@@ -19,7 +20,7 @@ class WindowScores:
 
     #: Calibrated, for each of the person's activities.
     logits: Array
-    #: The novelty score, were it each of those activities.
+    #: The novelty score for each of those activities.
     novelty: Array
     #: For each of the population's activities, from about 0 to about 1. It is empty if there are none to give.
     population: Array

@@ -143,7 +143,7 @@ def ceiling(candidate: Candidate, comparison: Comparison) -> float:
         ceiling = _DOUBTFUL
     if hold and enrolled:
         # With neither way in nor way out as it was at enrolment, stillness is rest.
-        ceiling = min(ceiling, (0, _DOUBTFUL, 1)[holds.count_like_ways(movement, hold, enrolled)])
+        ceiling = min(ceiling, (0, _DOUBTFUL, 1)[holds.count_matching_transitions(movement, hold, enrolled)])
     return ceiling
 
 

@@ -12,9 +12,9 @@ from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions import holds, kernel
 from kinetune_ml.repetitions.examples import Example, Repertoire
 from kinetune_ml.repetitions.exercises import Kind
-from kinetune_ml.repetitions.movement import NOISE, Movement
+from kinetune_ml.repetitions.movement import NOISE_G, Movement
 from kinetune_ml.repetitions.profiles import Profile
-from kinetune_ml.repetitions.runs import Run, counted, runs_like, runs_like_themselves
+from kinetune_ml.repetitions.runs import Run, find_self_similar_runs, find_template_runs, refine
 from kinetune_ml.signals.windows import windows_in
 
 _LEAST_REPETITIONS = 3
@@ -61,11 +61,11 @@ def _repeated(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
     cycles = [each.profile.cycle for each in repertoire.examples if each.activity and each.profile.cycle]
     if not cycles:
         return []
-    guesses = [run for cycle in cycles for run in runs_like(movement, cycle.template, cycle.period_s)]
+    guesses = [run for cycle in cycles for run in find_template_runs(movement, cycle.template, cycle.period_s)]
     runs: list[Run] = []
-    for guess in [*sorted(guesses, key=lambda run: -run.gain), *runs_like_themselves(movement)]:
+    for guess in [*sorted(guesses, key=lambda run: -run.gain), *find_self_similar_runs(movement)]:
         if not any(map(guess.is_part_of, runs)) and _within_reach(movement, guess, repertoire):
-            run = counted(movement, guess)
+            run = refine(movement, guess)
             if not any(map(run.is_part_of, runs)):
                 runs.append(run)
     candidates = []
@@ -80,7 +80,7 @@ def _within_reach(movement: Movement, run: Run, repertoire: Repertoire) -> list[
     """Return the examples whose posture, size and tempo are not far from the run's."""
     axes, period_s = movement.axes, run.period / movement.rate_hz
     template = kernel.median_piece(run.sample(movement))[:, :axes].copy()
-    posture, size = template.mean(axis=0), np.sqrt(kernel.variance(template)) + NOISE
+    posture, size = template.mean(axis=0), np.sqrt(kernel.variance(template)) + NOISE_G
     return [
         example
         for example in repertoire.examples
@@ -94,11 +94,11 @@ def _within_reach(movement: Movement, run: Run, repertoire: Repertoire) -> list[
 def _held(movement: Movement, repertoire: Repertoire) -> list[Candidate]:
     examples, candidates = repertoire.of_kind("held"), []
     spreads = [each.profile.spread for each in examples if each.activity]
-    for spell in holds.still_spells(movement, max(spreads)) if spreads else ():
-        if spell.duration_s <= holds.LONGEST_S:
-            posture = movement.series[movement.rows(spell.start_s, spell.end_s)].mean(axis=0)
+    for span in holds.find_stillness(movement, max(spreads)) if spreads else ():
+        if span.duration_s <= holds.LONGEST_S:
+            posture = movement.series[movement.rows(span.start_s, span.end_s)].mean(axis=0)
             near = [each for each in examples if np.linalg.norm(each.profile.posture - posture) < _MAX_HOLD_DISTANCE]
-            candidates.append(Candidate("held", movement, spell.start_s, spell.end_s, near, hold=spell))
+            candidates.append(Candidate("held", movement, span.start_s, span.end_s, near, hold=span))
     return candidates
 
 
@@ -118,7 +118,7 @@ def _continuous(movement: Movement, personal: PersonalModel) -> list[Candidate]:
     for activity in activities:
         is_likely = (likeliest == personal.activities.index(activity)) & (said.unfamiliarity < _MAX_NOVELTY)
         is_moving = movement.spread > min(each.profile.spread for each in examples if each.activity == activity) / 4
-        for start_s, end_s in movement.spells(is_likely[nearest_window] & is_moving, 2.5):
+        for start_s, end_s in movement.spans(is_likely[nearest_window] & is_moving, 2.5):
             if end_s - start_s >= _SHORTEST_CONTINUOUS_S:
                 edges_s = np.linspace(start_s, end_s, 1 + ceil((end_s - start_s) / _LONGEST_PIECE_S)).tolist()
                 candidates += [Candidate("continuous", movement, *piece, examples) for piece in pairwise(edges_s)]

@@ -9,9 +9,9 @@ from math import log
 import numpy as np
 
 from kinetune_ml.arrays import Array
-from kinetune_ml.repetitions.holds import way_likeness
-from kinetune_ml.repetitions.likeness import likeness
-from kinetune_ml.repetitions.movement import NOISE
+from kinetune_ml.repetitions.holds import transition_cosines
+from kinetune_ml.repetitions.likeness import compare_templates
+from kinetune_ml.repetitions.movement import NOISE_G
 from kinetune_ml.repetitions.profiles import Profile
 from kinetune_ml.repetitions.window_scores import WindowScores
 from kinetune_ml.signals.layout import Sensor
@@ -27,10 +27,10 @@ _MAX_EXERCISES = 15
 def of_timed_sets(own: Profile, example: Profile) -> Evidence:
     """Compare two holds, or two stretches of a continuous exercise."""
     texture, posture = own.texture - example.texture, _length(own.posture - example.posture)
-    spread, texture_distance = log(example.spread + NOISE), log(_length(texture) + 0.25)
+    spread, texture_distance = log(example.spread + NOISE_G), log(_length(texture) + 0.25)
     ways = 0.0
-    if own.hold and example.hold and example.hold.has_both_ways:
-        ways = sum(way_likeness(own.hold, example.hold))
+    if own.hold and example.hold and example.hold.has_both_transitions:
+        ways = sum(transition_cosines(own.hold, example.hold))
     return {
         "posture": log(posture + 0.05),
         "posture for its spread": log(posture / (example.spread + 0.02) + 0.2),
@@ -50,10 +50,10 @@ def of_repeated_sets(own: Profile, example: Profile, sensor: Sensor) -> Evidence
     assert own.cycle
     assert example.cycle
     own_parts, parts = own.cycle.parts, example.cycle.parts
-    distances, texture = likeness(own_parts, parts, sensor), own.texture - example.texture
-    directions = log(_length(distances.turn.T @ own.directions @ distances.turn - example.directions) + 0.2)
+    distances, texture = compare_templates(own_parts, parts, sensor), own.texture - example.texture
+    directions = log(_length(distances.rotation.T @ own.directions @ distances.rotation - example.directions) + 0.2)
     posture = log(_length(own.posture - example.posture) + 0.05)
-    axes, thrust, tilt = (log(each + 0.02) for each in (distances.axes, distances.thrust, distances.turned_tilt))
+    axes, thrust, tilt = (log(each + 0.02) for each in (distances.axes, distances.thrust, distances.rotated_tilt))
     thrust_size, tilt_size = log(parts.thrust.size), log(parts.tilt.size)
     texture_balance = log(_length(texture - texture.mean()) + 0.25)
     vertical_share = abs(own_parts.vertical_share - parts.vertical_share)
@@ -67,9 +67,9 @@ def of_repeated_sets(own: Profile, example: Profile, sensor: Sensor) -> Evidence
         "template for its size": log(distances.absolute / (own_parts.axes.size * parts.axes.size) + 0.02),
         "axes": axes,
         "tilt and thrust": log(distances.parts + 0.02),
-        "turned tilt and thrust": log(distances.turned_parts + 0.02),
+        "turned tilt and thrust": log(distances.rotated_parts + 0.02),
         "turned tilt": tilt,
-        "turned speed": log(distances.turned_speed + 0.02),
+        "turned speed": log(distances.rotated_speed + 0.02),
         "thrust": thrust,
         "turned directions": directions,
         "texture balance": texture_balance,

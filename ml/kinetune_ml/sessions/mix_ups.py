@@ -6,7 +6,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from kinetune_ml.methods.personal_model import PersonalModel
-from kinetune_ml.repetitions.examples import Demonstration, Example, examples_of
+from kinetune_ml.repetitions.examples import Demonstration, Example, build_examples
 from kinetune_ml.repetitions.exercises import Kind
 from kinetune_ml.sessions.enrolment_report import Check, Doubt, Reading
 from kinetune_ml.sessions.verification import fitted_weights, shape_comparison
@@ -40,7 +40,7 @@ def check(personal: PersonalModel, recordings: Sequence[Recording]) -> Check:
     }
     # Each is compared as the kind that it looks like, since one that is filed wrongly may be of any kind.
     compared = list(usable)[-_MAX_COMPARED:]
-    found = examples_of(personal, [(usable[number], usable[number].kind) for number in compared])
+    found = build_examples(personal, [(usable[number], usable[number].kind) for number in compared])
     examples = {number: example for number, example in zip(compared, found, strict=True) if example}
     likenesses = _likenesses(personal, examples)
 

@@ -13,7 +13,7 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.errors import InputError
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions import holds
-from kinetune_ml.repetitions.movement import REST, Movement, movements_in
+from kinetune_ml.repetitions.movement import REST_SPREAD_G, Movement, movements_in
 from kinetune_ml.repetitions.runs import LONGEST_PAUSE_S
 from kinetune_ml.repetitions.stalls import longest_bridged_step_s
 from kinetune_ml.sessions.bouts import SURE, Bout, Finding, find_sets, following, joined
@@ -27,7 +27,7 @@ _STEP_S = 240
 #: A set that has gone on for this long is settled in parts, which are then joined.
 _LONGEST_OPEN_S = holds.LONGEST_S + 20
 #: Settled samples are kept for this long, as the context of what follows.
-_CONTEXT_S = 2 * holds.WAY_S
+_CONTEXT_S = 2 * holds.TRANSITION_S
 #: Movement in no set is listed if it lasts this long, passing over breaks this short.
 _LEAST_UNKNOWN_S = 3
 _UNKNOWN_BREAK_S = 1.5
@@ -168,8 +168,8 @@ def _with_spans(spans: list[Span], later: list[Span]) -> list[Span]:
 def _moving(movement: Movement, sets: list[Finding], start_s: float, end_s: float) -> list[Span]:
     """Return the spans of movement between two times that are in none of the sets."""
     times_s = movement.start_s + np.arange(len(movement.series)) / movement.rate_hz
-    is_moving = (movement.spread > REST) & (times_s >= start_s) & (times_s < end_s)
+    is_moving = (movement.spread > REST_SPREAD_G) & (times_s >= start_s) & (times_s < end_s)
     for each in sets:
         is_moving[slice(*np.searchsorted(times_s, [each.start_s - 1, each.end_s + 1]))] = False
-    spells = movement.spells(is_moving, _UNKNOWN_BREAK_S)
-    return [(movement.start_s + first_s, movement.start_s + last_s) for first_s, last_s in spells]
+    spans = movement.spans(is_moving, _UNKNOWN_BREAK_S)
+    return [(movement.start_s + first_s, movement.start_s + last_s) for first_s, last_s in spans]
