@@ -20,9 +20,9 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.set_trials import FOLDS, fold_of, for_fitting
 from kinetune_ml.evaluation.set_scores import sets_at
 from kinetune_ml.repetitions.movement import movements_in
-from kinetune_ml.sessions.bouts import ceiling
+from kinetune_ml.sessions.bouts import max_confidence
 from kinetune_ml.sessions.candidates import candidates_in
-from kinetune_ml.sessions.verification import WEIGHTS_FILE, compared, shape_comparison
+from kinetune_ml.sessions.verification import WEIGHTS_FILE, compare_candidates, shape_comparison
 
 #: The small data sets are weighted up, or uLift's thousands of candidates would drown what only they show: near
 #: twins (SPAR), fast and shallow repetitions (physio), and daily life (WISDM).
@@ -52,13 +52,13 @@ def rows_of(folder, name):
         fold = fold_of(trial.person)
         for session in trial.sessions:
             candidates = [each for own in movements_in(session.signal, sensor) for each in candidates_in(own, personal)]
-            for candidate, comparisons in compared(personal, candidates, None):
+            for candidate, comparisons in compare_candidates(personal, candidates, None):
                 at_s = candidate.movement.start_s
                 marked = sets_at(session, at_s + candidate.start_s, at_s + candidate.end_s)
                 # HAPT's people also walk about where nothing is marked.
                 for each in comparisons if marked or name != "hapt" else ():
                     same = [done for done in marked if done.activity == each.example.activity]
-                    if ceiling(candidate, each) < 1 or any(is_miscounted(candidate, done) for done in same):
+                    if max_confidence(candidate, each) < 1 or any(is_miscounted(candidate, done) for done in same):
                         continue
                     alone = shape_comparison(candidate.profile, each.example, sensor)
                     for rivals, own in {"alone": alone, each.rivals: each}.items():

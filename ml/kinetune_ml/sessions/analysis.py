@@ -14,7 +14,7 @@ from kinetune_ml.signals.windows import as_signal
 
 @dataclass(frozen=True, eq=False)
 class Analysis(Session):
-    """A session whose whole signal is at hand."""
+    """A `Session` that also keeps its whole signal, so that it can give each window's prediction."""
 
     personal: PersonalModel = field(repr=False)
     signal: Signal = field(repr=False)

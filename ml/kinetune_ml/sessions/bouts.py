@@ -1,4 +1,4 @@
-"""Bouts: of a movement's overlapping candidates, those that are most likely what the person did."""
+"""Choosing bouts: among a movement's overlapping candidates, those that are most likely what the person did."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,26 +13,33 @@ from kinetune_ml.repetitions.kernel import LENGTH, START
 from kinetune_ml.repetitions.movement import Movement
 from kinetune_ml.repetitions.runs import LONGEST_PAUSE_S
 from kinetune_ml.sessions.candidates import Candidate, candidates_in
-from kinetune_ml.sessions.verification import Comparison, Weights, best_match, compared, fitted_weights
+from kinetune_ml.sessions.verification import (
+    Comparison,
+    VerifierWeights,
+    best_match,
+    compare_candidates,
+    fitted_weights,
+)
 
-#: A set is credited from the first confidence on, and shown as unsure from the second.
+#: A set is credited from this confidence on.
 SURE = 0.5
+#: A set is shown as unsure from this confidence on.
 POSSIBLE = 0.07
-#: Sets are prescribed several in a row, so one that begins this soon after a credited set of the same exercise has
-#: its odds multiplied by this.
-_LONGEST_REST_S = 180
+#: A set that begins this soon after a credited one of the same exercise is the next set of it.
+_MAX_REST_S = 180
+#: Sets are prescribed several in a row, so the odds of such a set are multiplied by this.
 _NEXT_SET_ODDS = 2
 #: The highest confidence of a set whose shape is right, but that something else speaks against. Even as the next of
 #: several sets, it stays unsure.
-_DOUBTFUL = 0.3
-#: A set is doubtful if more than this share of it was lost to stalls.
+_CAPPED_CONFIDENCE = 0.3
+#: A set's confidence is capped if more than this share of it was lost to stalls.
 _MAX_MISSING_SHARE = 0.4
 #: Two sets may overlap by this much at their edges.
 _MAX_OVERLAP_S = 2
-#: In choosing between overlapping candidates, the log odds that a factor of e in the time that they fill is worth.
+#: Overlapping candidates are ranked by their log odds, plus this times the log of the time that they fill.
 _LENGTH_WEIGHT = 1.5
 #: Parts of one set have tempos within this ratio.
-_LIKE_TEMPO = 1.5
+_MAX_TEMPO_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ class Finding:
     end_s: float
     repetitions: tuple[tuple[float, float], ...]
     confidence: float
-    #: When the signal last resumed after a gap, or else began to be looked at.
+    #: The start of the gap-free stretch that it was found in.
     resumed_s: float
 
     @property
@@ -76,23 +83,24 @@ class Finding:
         return replace(self, start_s=own[0][0], end_s=own[-1][1], repetitions=own) if own else None
 
     def bout(self) -> Bout:
+        """Return the set as it is reported, with its times rounded."""
         lengths_s = [end_s - start_s for start_s, end_s in self.repetitions]
         tempo_s = round(float(np.median(lengths_s)), 2) if lengths_s else None
         times = round(self.start_s, 2), round(self.end_s, 2)
         return Bout(self.activity, *times, len(lengths_s) or None, tempo_s, round(self.confidence, 3))
 
 
-def following(last: Bout, later: Finding) -> Finding:
+def boost_if_next_set(last: Bout, later: Finding) -> Finding:
     """Return the later set, made likelier if it is the next set of the exercise that was just credited."""
-    is_next = last.activity == later.activity and LONGEST_PAUSE_S < later.start_s - last.end_s <= _LONGEST_REST_S
+    is_next = last.activity == later.activity and LONGEST_PAUSE_S < later.start_s - last.end_s <= _MAX_REST_S
     if not (is_next and last.confidence >= SURE):
         return later
     weight = _NEXT_SET_ODDS * later.confidence
     return replace(later, confidence=weight / (weight + 1 - later.confidence))
 
 
-def joined(first: Bout, later: Finding) -> Bout | None:
-    """Return one bout, if the later set goes on with the first after no more than a pause, and no gap."""
+def merge_if_continued(first: Bout, later: Finding) -> Bout | None:
+    """Return one bout for both, if the later set continues the first after a pause and no gap, or else `None`."""
     second = later.bout()
     is_same = first.activity == second.activity and (first.confidence >= SURE) == (second.confidence >= SURE)
     is_near = second.start_s - first.end_s <= LONGEST_PAUSE_S and first.end_s > later.resumed_s
@@ -102,52 +110,55 @@ def joined(first: Bout, later: Finding) -> Bout | None:
     whole = replace(longer, start_s=first.start_s, end_s=second.end_s)
     if not (first.repetitions and first.tempo_s and second.repetitions and second.tempo_s):
         return whole
-    is_alike = 1 / _LIKE_TEMPO < first.tempo_s / second.tempo_s < _LIKE_TEMPO
+    is_alike = 1 / _MAX_TEMPO_RATIO < first.tempo_s / second.tempo_s < _MAX_TEMPO_RATIO
     return replace(whole, repetitions=first.repetitions + second.repetitions) if is_alike else None
 
 
 def find_sets(personal: PersonalModel, movements: Iterable[Movement]) -> list[Finding]:
     """Return the sets that are sure or possible, in order. The movements' `start_s` are the session's times."""
-    candidates, weights = [each for own in movements for each in candidates_in(own, personal)], fitted_weights()
-    return chosen(compared(personal, candidates, weights), weights)
+    candidates = [each for movement in movements for each in candidates_in(movement, personal)]
+    weights = fitted_weights()
+    return choose_sets(compare_candidates(personal, candidates, weights), weights)
 
 
-def chosen(candidates: Iterable[tuple[Candidate, list[Comparison]]], weights: Weights) -> list[Finding]:
+def choose_sets(candidates: Iterable[tuple[Candidate, list[Comparison]]], weights: VerifierWeights) -> list[Finding]:
+    """Return the best sets that do not overlap, in order. Sure ones are chosen first, then likelier and longer ones."""
     ranked = []
     for candidate, comparisons in candidates:
-        if match := best_match(comparisons, weights):
-            comparison, log_odds = match
-            finding = _finding(candidate, comparison, min(float(expit(log_odds)), ceiling(candidate, comparison)))
-            if finding.confidence >= POSSIBLE:
-                filled_s = (
-                    sum(end_s - start_s for start_s, end_s in finding.repetitions) or finding.end_s - finding.start_s
-                )
-                ranked.append((finding.is_sure, log_odds + _LENGTH_WEIGHT * np.log(filled_s), finding))
+        if not (match := best_match(comparisons, weights)):
+            continue
+        comparison, log_odds = match
+        confidence = min(float(expit(log_odds)), max_confidence(candidate, comparison))
+        finding = _make_finding(candidate, comparison, confidence)
+        if finding.confidence >= POSSIBLE:
+            repeating_s = sum(end_s - start_s for start_s, end_s in finding.repetitions)
+            filled_s = repeating_s or finding.end_s - finding.start_s
+            ranked.append((finding.is_sure, log_odds + _LENGTH_WEIGHT * np.log(filled_s), finding))
     kept: list[Finding] = []
     for *_, finding in sorted(ranked, key=lambda each: each[:2], reverse=True):
-        if not any(_overlap(finding, other) for other in kept):
+        if not any(_overlaps(finding, other) for other in kept):
             kept.append(finding)
     return sorted(kept, key=lambda each: each.start_s)
 
 
-def _overlap(first: Finding, second: Finding) -> bool:
+def _overlaps(first: Finding, second: Finding) -> bool:
     shorter_s = min(first.end_s - first.start_s, second.end_s - second.start_s)
     return min(first.end_s, second.end_s) - max(first.start_s, second.start_s) > min(_MAX_OVERLAP_S, shorter_s / 3)
 
 
-def ceiling(candidate: Candidate, comparison: Comparison) -> float:
+def max_confidence(candidate: Candidate, comparison: Comparison) -> float:
     """Return the highest confidence that a candidate may have, whatever its likeness to the example."""
     movement, hold, enrolled = candidate.movement, candidate.hold, comparison.example.profile.hold
-    ceiling = 1.0
-    if movement.is_measured[movement.rows(candidate.start_s, candidate.end_s)].mean() < 1 - _MAX_MISSING_SHARE:
-        ceiling = _DOUBTFUL
+    measured_share = movement.is_measured[movement.rows(candidate.start_s, candidate.end_s)].mean()
+    limit = _CAPPED_CONFIDENCE if measured_share < 1 - _MAX_MISSING_SHARE else 1.0
     if hold and enrolled:
-        # With neither way in nor way out as it was at enrolment, stillness is rest.
-        ceiling = min(ceiling, (0, _DOUBTFUL, 1)[holds.count_matching_transitions(movement, hold, enrolled)])
-    return ceiling
+        # With neither transition as it was at enrolment, stillness is rest. With one, it is unsure.
+        matching = holds.count_matching_transitions(movement, hold, enrolled)
+        limit = min(limit, (0, _CAPPED_CONFIDENCE, 1)[matching])
+    return limit
 
 
-def _finding(candidate: Candidate, comparison: Comparison, confidence: float) -> Finding:
+def _make_finding(candidate: Candidate, comparison: Comparison, confidence: float) -> Finding:
     assert comparison.example.activity
     movement, repetitions = candidate.movement, []
     start_s, end_s = movement.start_s + candidate.start_s, movement.start_s + candidate.end_s

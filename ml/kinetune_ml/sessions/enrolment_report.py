@@ -6,7 +6,7 @@ from kinetune_ml.repetitions.exercises import Kind
 
 
 @dataclass(frozen=True)
-class Reading:
+class RecordingSummary:
     """What one recording shows. Only a repeated exercise has `repetitions` and `tempo_s`, and only a hold `held_s`."""
 
     kind: Kind
@@ -16,7 +16,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class SuspectRecording:
     """A recording, by its number, that looks idle or, if `looks_like` is given, like another activity."""
 
     recording: int
@@ -24,13 +24,15 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Check:
+class EnrolmentReport:
+    """What was understood of a support set, and what is wrong with it."""
+
     #: One for each recording.
-    readings: list[Reading]
-    doubts: list[Doubt]
+    readings: list[RecordingSummary]
+    doubts: list[SuspectRecording]
     #: Pairs of the person's activities, the most alike first.
     hard_to_tell_apart: list[tuple[str, str]]
-    #: Pairs of one of theirs and one of the population's that they are not enrolled on, and that could pass for it.
+    #: Pairs of an enrolled activity and one of the population's, not enrolled, that could be mistaken for it.
     near_twins: list[tuple[str, str]]
     #: Activities that no recording shows: all are still, or none repeats although the exercise is said to.
     unusable: list[str]

@@ -18,44 +18,44 @@ from kinetune_ml.signals.layout import Sensor
 
 Evidence = dict[str, float]
 
-#: No logit's lead counts for more than this.
+#: A logit's lead over the others is clipped to this, so that an overconfident method cannot decide alone.
 _MAX_LEAD = 8
-#: The fit saw programmes of up to this many exercises.
+#: The verifier was fitted on programmes of up to this many exercises, and is not extrapolated beyond.
 _MAX_EXERCISES = 15
 
 
-def of_timed_sets(own: Profile, example: Profile) -> Evidence:
+def timed_set_evidence(own: Profile, example: Profile) -> Evidence:
     """Compare two holds, or two stretches of a continuous exercise."""
-    texture, posture = own.texture - example.texture, _length(own.posture - example.posture)
-    spread, texture_distance = log(example.spread + NOISE_G), log(_length(texture) + 0.25)
-    ways = 0.0
+    texture, posture = own.texture - example.texture, _norm(own.posture - example.posture)
+    spread, texture_distance = log(example.spread + NOISE_G), log(_norm(texture) + 0.25)
+    transitions = 0.0
     if own.hold and example.hold and example.hold.has_both_transitions:
-        ways = sum(transition_cosines(own.hold, example.hold))
+        transitions = sum(transition_cosines(own.hold, example.hold))
     return {
         "posture": log(posture + 0.05),
         "posture for its spread": log(posture / (example.spread + 0.02) + 0.2),
         "magnitude": log(abs(own.posture[-1] - example.posture[-1]) + 0.01),
-        "directions": log(_length(own.directions - example.directions) + 0.2),
+        "directions": log(_norm(own.directions - example.directions) + 0.2),
         "texture": texture_distance,
-        "texture balance": log(_length(texture - texture.mean()) + 0.25),
+        "texture balance": log(_norm(texture - texture.mean()) + 0.25),
         "tremor": abs(texture[-1]),
-        "ways in and out": ways,
+        "ways in and out": transitions,
         "example's spread": spread,
         "texture x example's spread": texture_distance * spread,
     }
 
 
-def of_repeated_sets(own: Profile, example: Profile, sensor: Sensor) -> Evidence:
-    """Compare two sets' typical repetitions. A part's shape says more the larger that part is in the example."""
+def repeated_set_evidence(own: Profile, example: Profile, sensor: Sensor) -> Evidence:
+    """Compare two sets' typical repetitions. A part's shape counts for more if it is large in the example."""
     assert own.cycle
     assert example.cycle
     own_parts, parts = own.cycle.parts, example.cycle.parts
     distances, texture = compare_templates(own_parts, parts, sensor), own.texture - example.texture
-    directions = log(_length(distances.rotation.T @ own.directions @ distances.rotation - example.directions) + 0.2)
-    posture = log(_length(own.posture - example.posture) + 0.05)
+    directions = log(_norm(distances.rotation.T @ own.directions @ distances.rotation - example.directions) + 0.2)
+    posture = log(_norm(own.posture - example.posture) + 0.05)
     axes, thrust, tilt = (log(each + 0.02) for each in (distances.axes, distances.thrust, distances.rotated_tilt))
     thrust_size, tilt_size = log(parts.thrust.size), log(parts.tilt.size)
-    texture_balance = log(_length(texture - texture.mean()) + 0.25)
+    texture_balance = log(_norm(texture - texture.mean()) + 0.25)
     vertical_share = abs(own_parts.vertical_share - parts.vertical_share)
     rise = abs(log((own_parts.rise_m + 0.02) / (parts.rise_m + 0.02)))
     slower = log(own.cycle.period_s / example.cycle.period_s)
@@ -105,7 +105,7 @@ def lead(scores: WindowScores, activity: int) -> float:
     return min(max(own - max(logits, default=own), -_MAX_LEAD), _MAX_LEAD)
 
 
-def of_rivals(own: WindowScores, example: WindowScores, activity: int, nearer_a_rival: float) -> Evidence:
+def rival_evidence(own: WindowScores, example: WindowScores, activity: int, nearer_a_rival: float) -> Evidence:
     """Compare with the person's other exercises.
 
     `nearer_a_rival` is the log of how many times nearer the candidate is to another exercise's example.
@@ -118,14 +118,14 @@ def of_rivals(own: WindowScores, example: WindowScores, activity: int, nearer_a_
         "lead": own_lead,
         "lead, if ahead": max(own_lead, 0),
         "lead x exercises": own_lead * exercises,
-        "logits": log(min(_length(changes) / count**0.5, _MAX_LEAD) + 0.3),
+        "logits": log(min(_norm(changes) / count**0.5, _MAX_LEAD) + 0.3),
         "exercises": exercises,
         "nearer a rival": min(max(nearer_a_rival, 0), 2),
     }
 
 
-def of_population(own: WindowScores, example: WindowScores, position: int, enrolled: list[int]) -> Evidence:
-    """Compare with the population's exercises. `position` and `enrolled` are places among those, or -1.
+def population_evidence(own: WindowScores, example: WindowScores, position: int, enrolled: list[int]) -> Evidence:
+    """Compare with the population's exercises. `position` and `enrolled` are indices among those, or -1.
 
     If the population never did this exercise, the one that it takes the example for stands in.
     """
@@ -136,9 +136,9 @@ def of_population(own: WindowScores, example: WindowScores, position: int, enrol
         "population's lead": scores.pop(position) - max(scores),
         "population's lead for the example": example_scores.pop(position) - max(example_scores),
         "population's best rival": max([0, *rivals]),
-        "population's scores": log(_length(own.population - example.population) + 0.1),
+        "population's scores": log(_norm(own.population - example.population) + 0.1),
     }
 
 
-def _length(array: Array) -> float:
+def _norm(array: Array) -> float:
     return float(np.vdot(array, array)) ** 0.5

@@ -8,27 +8,31 @@ import numpy as np
 from kinetune_ml.methods.personal_model import PersonalModel
 from kinetune_ml.repetitions.examples import Demonstration, Example, build_examples
 from kinetune_ml.repetitions.exercises import Kind
-from kinetune_ml.sessions.enrolment_report import Check, Doubt, Reading
+from kinetune_ml.sessions.enrolment_report import EnrolmentReport, RecordingSummary, SuspectRecording
 from kinetune_ml.sessions.verification import fitted_weights, shape_comparison
 from kinetune_ml.signals.population import Recording
 
-#: The verifier's log odds that two recordings show one exercise: above which they do, and above which they are close.
-_SAME = 3
-_CLOSE = 0
+#: Two recordings show one exercise if the verifier's log odds are above this: a chance of 95%.
+_SAME_LOG_ODDS = 3
+#: They are hard to tell apart above this: an even chance.
+_CLOSE_LOG_ODDS = 0
 #: The population takes a recording for another activity if that one leads by this much.
 _POPULATION_LEAD = 0.25
 #: An activity is a near twin if the population scores it this near the recording's own.
 _TWIN_MARGIN = 0.3
-_LEAST_TWIN_SCORE = 0.15
+#: It must also score this much, or any activity would be the twin of one that the population does not know.
+_MIN_TWIN_SCORE = 0.15
+#: Only the most alike pairs are reported, so that the list stays short enough to read.
 _MAX_PAIRS = 5
 #: Only so many of the newest recordings are compared, since each is with every other.
 _MAX_COMPARED = 60
 
 #: The log odds for each ordered pair of recordings' numbers.
-Likenesses = dict[tuple[int, int], float]
+Similarities = dict[tuple[int, int], float]
 
 
-def check(personal: PersonalModel, recordings: Sequence[Recording]) -> Check:
+def compare_recordings(personal: PersonalModel, recordings: Sequence[Recording]) -> EnrolmentReport:
+    """Summarise each recording, and find those that are idle, mislabelled or easily confused."""
     repertoire = personal.repertoire
     demonstrations = [Demonstration.of(each.activity, each.signal, repertoire.sensor) for each in recordings]
     kinds = [repertoire.kinds[each.activity] for each in recordings]
@@ -42,72 +46,83 @@ def check(personal: PersonalModel, recordings: Sequence[Recording]) -> Check:
     compared = list(usable)[-_MAX_COMPARED:]
     found = build_examples(personal, [(usable[number], usable[number].kind) for number in compared])
     examples = {number: example for number, example in zip(compared, found, strict=True) if example}
-    likenesses = _likenesses(personal, examples)
+    similarities = _similarities(personal, examples)
 
-    doubts = [Doubt(number) for number in range(len(recordings)) if number not in usable]
+    doubts = [SuspectRecording(number) for number in range(len(recordings)) if number not in usable]
     doubts += [
-        Doubt(number, like) for number in examples if (like := _mistaken(personal, number, examples, likenesses))
+        SuspectRecording(number, like)
+        for number in examples
+        if (like := _mislabelled_as(personal, number, examples, similarities))
     ]
-    doubted = {each.recording for each in doubts}
-    trusted = {number: example for number, example in examples.items() if number not in doubted}
-    return Check(
-        readings=[_reading(own, kind) for own, kind in zip(demonstrations, kinds, strict=True)],
+    suspected = {each.recording for each in doubts}
+    trusted = {number: example for number, example in examples.items() if number not in suspected}
+    return EnrolmentReport(
+        readings=[_summarise(own, kind) for own, kind in zip(demonstrations, kinds, strict=True)],
         doubts=sorted(doubts, key=lambda each: each.recording),
-        hard_to_tell_apart=_close_pairs(_representatives(examples, trusted), likenesses),
+        hard_to_tell_apart=_close_pairs(_representatives(examples, trusted), similarities),
         near_twins=sorted({twin for each in trusted.values() if (twin := _near_twin(personal, each))}),
         unusable=[name for name in personal.activities if all(own.activity != name for own in usable.values())],
     )
 
 
-def _reading(own: Demonstration | None, kind: Kind) -> Reading:
+def _summarise(own: Demonstration | None, kind: Kind) -> RecordingSummary:
     if own is None:
-        return Reading(kind)
+        return RecordingSummary(kind)
     if kind == "held" or own.is_still:
-        return Reading("held", held_s=round(own.hold.duration_s, 1))
+        return RecordingSummary("held", held_s=round(own.hold.duration_s, 1))
     if kind == "repeated" and own.run:
-        return Reading(kind, len(own.run), round(float(own.run.period / own.movement.rate_hz), 2))
-    return Reading("continuous")
+        return RecordingSummary(kind, len(own.run), round(float(own.run.period / own.movement.rate_hz), 2))
+    return RecordingSummary("continuous")
 
 
-def _likenesses(personal: PersonalModel, examples: dict[int, Example]) -> Likenesses:
+def _similarities(personal: PersonalModel, examples: dict[int, Example]) -> Similarities:
+    """Return the verifier's log odds for each pair of examples, averaged over both directions."""
     sensor, weights = personal.repertoire.sensor, fitted_weights()
 
     def log_odds(own: Example, other: Example) -> float:
         return shape_comparison(own.profile, other, sensor).log_odds(weights)
 
-    likenesses = {}
+    similarities = {}
     for (first, own), (second, other) in combinations(examples.items(), 2):
         mean = (log_odds(own, other) + log_odds(other, own)) / 2 if own.kind == other.kind else -np.inf
-        likenesses[first, second] = likenesses[second, first] = mean
-    return likenesses
+        similarities[first, second] = similarities[second, first] = mean
+    return similarities
 
 
-def _mistaken(personal: PersonalModel, number: int, examples: dict[int, Example], likenesses: Likenesses) -> str | None:
+def _mislabelled_as(
+    personal: PersonalModel, number: int, examples: dict[int, Example], similarities: Similarities
+) -> str | None:
     """Return the activity that a recording shows, if that is not its own."""
     own = examples[number]
-    others = {at: likenesses[number, at] for at, each in examples.items() if each.activity != own.activity}
+    others = {at: similarities[number, at] for at, each in examples.items() if each.activity != own.activity}
     nearest = max(others, key=others.__getitem__, default=None)
-    if nearest is not None and others[nearest] > max(_SAME, _likeness_to_fellows(number, examples, likenesses)):
-        # Two recordings of one movement have different names. The one with less to vouch for its name is doubted.
-        own_standing, other_standing = (_standing(personal, at, examples, likenesses) for at in (number, nearest))
-        return examples[nearest].activity if own_standing <= other_standing else None
+    if nearest is not None and others[nearest] > max(
+        _SAME_LOG_ODDS, _similarity_to_same_activity(number, examples, similarities)
+    ):
+        # Two recordings of one movement have different names. The one whose name has less support is suspect.
+        own_support, other_support = (_label_support(personal, at, examples, similarities) for at in (number, nearest))
+        return examples[nearest].activity if own_support <= other_support else None
     if _population_lead(personal, own) < -_POPULATION_LEAD:
         return personal.model.activities[own.scores.population.argmax()]
     return None
 
 
-def _likeness_to_fellows(number: int, examples: dict[int, Example], likenesses: Likenesses) -> float:
+def _similarity_to_same_activity(number: int, examples: dict[int, Example], similarities: Similarities) -> float:
+    """Return a recording's highest similarity to another of the same activity."""
     activity = examples[number].activity
-    fellows = [at for at, each in examples.items() if each.activity == activity and at != number]
-    return max((likenesses[number, at] for at in fellows), default=-np.inf)
+    same_activity = [at for at, each in examples.items() if each.activity == activity and at != number]
+    return max((similarities[number, at] for at in same_activity), default=-np.inf)
 
 
-def _standing(personal: PersonalModel, number: int, examples: dict[int, Example], likenesses: Likenesses) -> float:
-    """Return how well a recording's name is borne out: by the others of that name, and by the population."""
-    own = examples[number]
-    has_fellows = sum(each.activity == own.activity for each in examples.values()) > 1
-    is_like_fellows = _likeness_to_fellows(number, examples, likenesses) > _CLOSE
-    return (0 if not has_fellows else 1 if is_like_fellows else -1) + _population_lead(personal, own)
+def _label_support(
+    personal: PersonalModel, number: int, examples: dict[int, Example], similarities: Similarities
+) -> float:
+    """Return how well a recording's label is supported: by the others with that label, and by the population."""
+    own, agreement = examples[number], 0
+    if sum(each.activity == own.activity for each in examples.values()) > 1:
+        is_like_the_others = _similarity_to_same_activity(number, examples, similarities) > _CLOSE_LOG_ODDS
+        agreement = 1 if is_like_the_others else -1
+    return agreement + _population_lead(personal, own)
 
 
 def _population_lead(personal: PersonalModel, example: Example) -> float:
@@ -128,20 +143,25 @@ def _near_twin(personal: PersonalModel, example: Example) -> tuple[str, str] | N
     if (twin := personal.model.calibration.twins.get(example.activity)) in rivals:
         return example.activity, str(twin)
     rival = max(rivals, key=scores.__getitem__)
-    is_near = scores[rival] > max(_LEAST_TWIN_SCORE, scores.get(example.activity, 0) - _TWIN_MARGIN)
+    is_near = scores[rival] > max(_MIN_TWIN_SCORE, scores.get(example.activity, 0) - _TWIN_MARGIN)
     return (example.activity, rival) if is_near else None
 
 
 def _representatives(examples: dict[int, Example], trusted: dict[int, Example]) -> dict[int, Example]:
     """Return the recordings that stand for each activity: its trusted ones or, if it has none, all that it has."""
-    vouched_for = {each.activity for each in trusted.values()}
-    return {number: each for number, each in examples.items() if number in trusted or each.activity not in vouched_for}
+    trusted_activities = {each.activity for each in trusted.values()}
+    return {
+        number: each
+        for number, each in examples.items()
+        if number in trusted or each.activity not in trusted_activities
+    }
 
 
-def _close_pairs(examples: dict[int, Example], likenesses: Likenesses) -> list[tuple[str, str]]:
+def _close_pairs(examples: dict[int, Example], similarities: Similarities) -> list[tuple[str, str]]:
+    """Return the pairs of activities that are hard to tell apart, the most alike first."""
     pairs = []
-    for first, second in sorted(permutations(examples, 2), key=likenesses.__getitem__, reverse=True):
+    for first, second in sorted(permutations(examples, 2), key=similarities.__getitem__, reverse=True):
         own, other = str(examples[first].activity), str(examples[second].activity)
-        if own < other and likenesses[first, second] > _CLOSE:
+        if own < other and similarities[first, second] > _CLOSE_LOG_ODDS:
             pairs.append((own, other))
     return list(dict.fromkeys(pairs))[:_MAX_PAIRS]

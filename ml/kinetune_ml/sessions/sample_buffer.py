@@ -11,7 +11,7 @@ from kinetune_ml.signals.signal import Signal
 
 #: A chunk may begin this much before the last one ended, as rows that shared a timestamp do once they are spread.
 _MAX_OVERLAP_US = 250_000
-#: A long chunk is taken so many rows at a time, so that no array of its size is made.
+#: A long chunk is processed this many rows at a time, so that no array of its size is made.
 _PIECE_ROWS = 16_384
 
 
@@ -22,16 +22,16 @@ class SessionClock:
         self.last_us = -1
         #: What the device's clock read at time 0.
         self._origin_us: int | None = None
-        #: Chunks without timestamps at one rate: that rate, the first one's time, and their number of samples.
-        self._even: tuple[float, int, int] | None = None
+        #: The current run of chunks without timestamps, as (their rate, the first one's time, their samples).
+        self._even_run: tuple[float, int, int] | None = None
 
-    def timed(self, chunk: Signal) -> Iterator[tuple[Array, Array]]:
+    def assign_times(self, chunk: Signal) -> Iterator[tuple[Array, Array]]:
         """Yield the chunk's samples and times in pieces. A chunk without timestamps follows on from the last."""
         next_us = self.last_us + round(1e6 / chunk.rate_hz) if self.last_us >= 0 else 0
         if chunk.timestamps is None:
-            is_same_rate = self._even and self._even[0] == chunk.rate_hz
-            _, start_us, count = self._even if self._even and is_same_rate else (0, next_us, 0)
-            self._even = chunk.rate_hz, start_us, count + len(chunk.samples)
+            is_same_rate = self._even_run and self._even_run[0] == chunk.rate_hz
+            _, start_us, count = self._even_run if self._even_run and is_same_rate else (0, next_us, 0)
+            self._even_run = chunk.rate_hz, start_us, count + len(chunk.samples)
         else:
             clock_us = round(chunk.clock_s * 1e6)
             origin_us = clock_us - next_us if self._origin_us is None else self._origin_us
@@ -39,7 +39,7 @@ class SessionClock:
                 raise InputError(
                     "bad_times", "A chunk begins before the last one ended. Feed them in order, on one running clock."
                 )
-            self._origin_us, self._even, start_us = origin_us, None, clock_us - origin_us
+            self._origin_us, self._even_run, start_us = origin_us, None, clock_us - origin_us
         for first in range(0, len(chunk.samples), _PIECE_ROWS):
             samples = chunk.samples[first : first + _PIECE_ROWS]
             rows = np.arange(len(samples))
@@ -54,6 +54,8 @@ class SessionClock:
 
 
 class SampleBuffer:
+    """The samples that the tracker has not settled yet, with their times."""
+
     def __init__(self, sensor: Sensor) -> None:
         self._sensor = sensor
         self._samples = [np.empty((0, sensor.width), np.float32)]
@@ -65,13 +67,13 @@ class SampleBuffer:
         self._times_us.append(times_us)
 
     def drop_before(self, time_s: float) -> None:
-        samples, times_us = self._joined()
+        samples, times_us = self._concatenate()
         first = np.searchsorted(times_us, time_s * 1e6)
         self._samples, self._times_us = [samples[first:].copy()], [times_us[first:].copy()]
 
     def signal(self, until_s: float) -> Signal | None:
         """Return the samples before a time, if there are several. Its `clock_s` is the time of the first."""
-        samples, times_us = self._joined()
+        samples, times_us = self._concatenate()
         end = np.searchsorted(times_us, until_s * 1e6)
         if end < 3:
             return None
@@ -79,7 +81,7 @@ class SampleBuffer:
             return Signal(samples[:end], self._sensor.rate_hz, clock_s=float(times_us[0]) / 1e6)
         return Signal.timed(samples[:end], times_us[:end])
 
-    def _joined(self) -> tuple[Array, Array]:
+    def _concatenate(self) -> tuple[Array, Array]:
         if len(self._samples) > 1:
             self._samples, self._times_us = [np.concatenate(self._samples)], [np.concatenate(self._times_us)]
         return self._samples[0], self._times_us[0]

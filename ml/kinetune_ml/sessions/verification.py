@@ -21,29 +21,32 @@ from kinetune_ml.sessions.evidence import Evidence
 from kinetune_ml.signals.layout import Sensor
 
 WEIGHTS_FILE = Path(__file__).with_name("verifier.json")
-#: A candidate whose log odds are under this on its shape alone is not worth the window classifier's time.
-_HOPELESS = -9
+#: A candidate whose log odds are under this on its shape alone is dropped before its windows are classified.
+_MIN_SHAPE_LOG_ODDS = -9
 #: The classifier agreed with a clinician if it gave their exercise this lead.
-_AGREED = 2
+_AGREEING_LEAD = 2
 
-Weights = dict[str, Evidence]
+#: Each logistic model's coefficients, by the model's name and then by the evidence's.
+VerifierWeights = dict[str, Evidence]
 
 
 @cache
-def fitted_weights() -> Weights:
+def fitted_weights() -> VerifierWeights:
+    """Return the weights that ship with the library."""
     return json.loads(WEIGHTS_FILE.read_text())
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A candidate beside one example. `family` and `rivals` name the model that weighs the evidence."""
+    """A candidate compared with one example. `family` and `rivals` name the model that weighs the evidence."""
 
     example: Example
     family: str
     rivals: str
     evidence: Evidence
 
-    def log_odds(self, weights: Weights, rivals: str | None = None) -> float:
+    def log_odds(self, weights: VerifierWeights, rivals: str | None = None) -> float:
+        """Return the log odds that the two are one exercise. `rivals` picks another of the family's models."""
         own = weights[f"{self.family}, {rivals or self.rivals}"]
         return own["intercept"] + sum([own.get(name, 0) * value for name, value in self.evidence.items()])
 
@@ -51,35 +54,38 @@ class Comparison:
 def shape_comparison(profile: Profile, example: Example, sensor: Sensor) -> Comparison:
     """Compare a profile with an example of the same kind, with no help from the window classifier."""
     if example.kind == "repeated":
-        found = evidence.of_repeated_sets(profile, example.profile, sensor)
+        found = evidence.repeated_set_evidence(profile, example.profile, sensor)
     else:
-        found = evidence.of_timed_sets(profile, example.profile)
+        found = evidence.timed_set_evidence(profile, example.profile)
     return Comparison(example, f"{sensor.kind}, {example.kind}", "alone", found)
 
 
-def compared(
-    personal: PersonalModel, candidates: list[Candidate], weights: Weights | None
+def compare_candidates(
+    personal: PersonalModel, candidates: list[Candidate], weights: VerifierWeights | None
 ) -> Iterator[tuple[Candidate, list[Comparison]]]:
-    """Compare each candidate with its examples. Given `weights`, those that are hopeless by shape are dropped."""
-    sensor, hopeful = personal.repertoire.sensor, {}
+    """Compare each candidate with its examples. Given `weights`, drop those whose shape is far off."""
+    sensor, plausible = personal.repertoire.sensor, {}
     for candidate in candidates:
         own = [shape_comparison(candidate.profile, example, sensor) for example in candidate.examples]
-        if weights is None or any(each.example.activity and each.log_odds(weights) > _HOPELESS for each in own):
-            hopeful[candidate] = own
-    scores = window_scores(personal, [(each.movement, each.start_s, each.end_s) for each in hopeful])
-    for (candidate, own), own_scores in zip(hopeful.items(), scores, strict=True):
-        yield candidate, [_with_rivals(personal, each, own, own_scores) for each in own]
+        if weights is None or any(
+            each.example.activity and each.log_odds(weights) > _MIN_SHAPE_LOG_ODDS for each in own
+        ):
+            plausible[candidate] = own
+    scores = window_scores(personal, [(each.movement, each.start_s, each.end_s) for each in plausible])
+    for (candidate, own), own_scores in zip(plausible.items(), scores, strict=True):
+        yield candidate, [_add_rival_evidence(personal, each, own, own_scores) for each in own]
 
 
-def _with_rivals(
+def _add_rival_evidence(
     personal: PersonalModel, comparison: Comparison, others: list[Comparison], scores: WindowScores
 ) -> Comparison:
+    """Return the comparison with evidence from the person's other exercises and the population's, if any."""
     example = comparison.example
     if example.activity is None:
         return comparison
     index, has_own_rivals = personal.activities.index(example.activity), len(personal.activities) > 1
-    if example.is_reviewed and has_own_rivals and evidence.lead(example.scores, index) < _AGREED:
-        # The clinician overruled the classifier on this example, so it has no say in sets that are like it.
+    if example.is_reviewed and has_own_rivals and evidence.lead(example.scores, index) < _AGREEING_LEAD:
+        # The clinician overruled the classifier on this example, so its scores are not used for sets like it.
         return comparison
 
     def distance(each: Comparison) -> float:
@@ -87,15 +93,15 @@ def _with_rivals(
 
     rivals = [each for each in others if each.example.activity not in (example.activity, None)]
     nearer_a_rival = distance(comparison) - min(map(distance, rivals), default=distance(comparison))
-    found = comparison.evidence | evidence.of_rivals(scores, example.scores, index, nearer_a_rival)
+    found = comparison.evidence | evidence.rival_evidence(scores, example.scores, index, nearer_a_rival)
     if len(scores.population) and personal.repertoire.sensor.kind == "motion":
         positions = personal.positions
-        found |= evidence.of_population(scores, example.scores, positions[index], positions)
+        found |= evidence.population_evidence(scores, example.scores, positions[index], positions)
         return Comparison(example, comparison.family, "population", found)
     return Comparison(example, comparison.family, "rivals", found) if has_own_rivals else comparison
 
 
-def best_match(comparisons: list[Comparison], weights: Weights) -> tuple[Comparison, float] | None:
+def best_match(comparisons: list[Comparison], weights: VerifierWeights) -> tuple[Comparison, float] | None:
     """Return the likeliest comparison and its log odds, unless the candidate is more like a counter-example."""
     real = [each for each in comparisons if each.example.activity]
     best = max(real, key=lambda each: each.log_odds(weights))

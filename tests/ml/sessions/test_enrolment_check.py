@@ -3,7 +3,7 @@ import pytest
 
 import kinetune_ml as ml
 from kinetune_ml.sessions.enrolment_check import check_support
-from kinetune_ml.sessions.enrolment_report import Doubt
+from kinetune_ml.sessions.enrolment_report import SuspectRecording
 from tests.support.sessions import GYM, PLANK, RATE_HZ, entered_hold, made_up_set, rest, shown, untrained
 
 RNG = np.random.default_rng(0)
@@ -32,24 +32,24 @@ def test_it_says_what_it_understood_of_each_recording():
 
 def test_a_still_recording_is_not_enough_unless_the_exercise_is_a_hold():
     files = ("squat", shown("squat")), ("row", STILL)
-    assert (checked(*files).unusable, checked(*files).doubts) == (["row"], [Doubt(1)])
+    assert (checked(*files).unusable, checked(*files).doubts) == (["row"], [SuspectRecording(1)])
     assert checked(*files, kinds={"row": "held"}).unusable == []
 
 
 def test_the_still_recording_stays_the_doubted_one_when_the_right_one_is_added():
     check = checked(("squat", shown("squat")), ("row", STILL), ("row", shown("row")))
-    assert (check.doubts, check.unusable) == ([Doubt(1)], [])
+    assert (check.doubts, check.unusable) == ([SuspectRecording(1)], [])
 
 
 def test_two_files_of_one_movement_under_two_names_are_doubted():
     check = checked(("squat", shown("squat")), ("lunge", shown("lunge")), ("row", another("squat")))
-    assert Doubt(2, "squat") in check.doubts
+    assert SuspectRecording(2, "squat") in check.doubts
     assert check.hard_to_tell_apart == [("row", "squat")]
 
 
 def test_the_wrong_file_is_the_doubted_one_when_the_right_one_is_added():
     check = checked(("squat", shown("squat")), ("row", another("squat")), ("row", shown("row")))
-    assert check.doubts == [Doubt(1, "squat")]
+    assert check.doubts == [SuspectRecording(1, "squat")]
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def patient(spar):
 def test_a_file_of_one_of_the_populations_other_exercises_is_named(patient):
     model, signals = patient
     check = checked(("pendulum", signals["pendulum"]), ("upright row", signals["trapezius extension"]), model=model)
-    assert check.doubts == [Doubt(1, "trapezius extension")]
+    assert check.doubts == [SuspectRecording(1, "trapezius extension")]
 
 
 def test_a_near_twin_that_is_not_enrolled_is_warned_of(patient):
