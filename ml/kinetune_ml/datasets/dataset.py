@@ -1,3 +1,5 @@
+"""A data set of labelled recordings, and finding its files."""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,9 +37,11 @@ class Dataset:
         return Population.from_recordings(self.recordings, self.layout)
 
     def with_layout(self, **changes: object) -> "Dataset":
+        """Return the data set with some fields of its layout changed."""
         return replace(self, layout=Layout.model_validate(self.layout.model_dump() | changes))
 
     def without_gyroscopes(self) -> "Dataset":
+        """Return the data set with only its accelerometers' channels."""
         sensor = self.layout.sensor
         if not isinstance(sensor, MotionSensor):
             return self
@@ -51,7 +55,7 @@ class Dataset:
         return replace(self, recordings=recordings).with_layout(sensor=narrowed)
 
     def without_gravity(self) -> "Dataset":
-        """Accelerometers less what is below 0.3 Hz, as UCI HAR's body acceleration is made."""
+        """Return the data set with acceleration below 0.3 Hz removed, as in UCI HAR's body acceleration."""
         from scipy.signal import butter, sosfiltfilt
 
         sensor = self.layout.sensor
@@ -59,14 +63,16 @@ class Dataset:
             raise InputError("bad_options", "Frames have no gravity to remove.")
         recordings = []
         for each in self.recordings:
-            samples, low_pass = each.signal.samples.copy(), butter(3, 0.3, fs=each.signal.rate_hz, output="sos")
+            samples = each.signal.samples.copy()
+            low_pass = butter(3, 0.3, fs=each.signal.rate_hz, output="sos")
             for columns in (group.columns for group in sensor.groups if not group.is_gyroscope):
-                samples[:, columns] -= sosfiltfilt(low_pass, samples[:, columns], 0, "even", len(samples) - 1)
+                gravity = sosfiltfilt(low_pass, samples[:, columns], axis=0, padtype="even", padlen=len(samples) - 1)
+                samples[:, columns] -= gravity
             recordings.append(replace(each, signal=replace(each.signal, samples=samples)))
         return replace(self, recordings=recordings)
 
     def long_enough(self) -> "Dataset":
-        """Without the recordings that hold no window."""
+        """Return the data set without the recordings that hold no window."""
         return replace(self, recordings=[each for each in self.recordings if _holds_a_window(each, self.layout)])
 
 
@@ -79,7 +85,7 @@ class Source:
     origin: str
 
     def find(self, path: Path | None, patterns: Iterable[str], depth: int = 2) -> list[Path]:
-        """The files that match, in name order, from `path` or from a folder up to `depth` levels below it."""
+        """Return the files of the first pattern that matches, in name order, up to `depth` folders below `path`."""
         if path is None:
             raise self.missing("No path was given")
         if not path.is_dir():
@@ -94,13 +100,14 @@ class Source:
     def numbers(
         self, file: Path, usecols: Sequence[int] | None = None, delimiter: str | None = None, skiprows: int = 0
     ) -> Array:
-        """A file of numbers, by default with spaces between them, as (rows, columns)."""
+        """Read a file of numbers, by default with spaces between them, as (rows, columns)."""
         try:
             return np.loadtxt(file, usecols=usecols, delimiter=delimiter, skiprows=skiprows, ndmin=2)
         except (OSError, ValueError):
             raise self.missing(f"{file} is missing, or not in the published format") from None
 
     def missing(self, reason: str) -> InputError:
+        """Return the error for files that cannot be read, saying what was expected and where to get it."""
         return InputError(
             "missing_data", f"Cannot read {self.title}. {reason}. Expected {self.expected}. {self.origin}"
         )

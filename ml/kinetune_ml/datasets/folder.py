@@ -14,11 +14,12 @@ SOURCE = Source(
     "Each file is one recording, as its device or app exports it.",
 )
 _SUFFIXES = (".csv", ".tsv", ".txt", ".zip", ".gz")
+#: The sensor gets the one of these that is nearest to the files' median rate.
 _USUAL_RATES_HZ = (10, 12.5, 20, 25, 30, 32, 40, 50, 60, 64, 80, 100)
 
 
 def read_folder(path: Path | None, rate_hz: float | None = None) -> Dataset:
-    """A person's files of one activity count as recorded in name order. The first file says what the sensor is.
+    """Read a folder. Files count as recorded in name order, and the first one decides what the sensor is.
 
     `rate_hz` is for files without times.
     """

@@ -25,6 +25,7 @@ SENSORS: dict[str, Sensor] = {
 
 
 def read_mex(sensor: str, path: Path | None) -> Dataset:
+    """Read the recordings of one of the `SENSORS`."""
     source = Source(
         "MEx",
         f"files such as {sensor}*/01/01_{sensor}_1.csv, by person and exercise",

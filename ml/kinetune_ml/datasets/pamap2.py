@@ -33,6 +33,7 @@ CHANNELS = (1, 2, 3, 7, 8, 9)
 
 
 def read_pamap2(placement: str, path: Path | None) -> Dataset:
+    """Read the accelerometer and gyroscope at one placement. Each unbroken activity is a recording."""
     recordings = []
     for file in SOURCE.find(path, ["Protocol/subject10[1-8].dat", "subject10[1-8].dat"]):
         rows = SOURCE.numbers(file, usecols=[0, 1, *(FIRST_COLUMN[placement] + offset for offset in CHANNELS)])

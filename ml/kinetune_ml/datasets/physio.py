@@ -34,13 +34,13 @@ def read_physio(path: Path | None, unit: int | None = None) -> SessionDataset:
             folder = file.with_name(f"u{unit or (4 if exercise == 'e2' else 2)}")
             # The marked repetition is followed by at most one more correct one.
             _, first, end = SOURCE.numbers(file, delimiter=";", skiprows=1)[0]
-            shown = _signal(folder / "template_session.txt", int(end + 1.2 * (end - first)))
+            demonstration = _signal(folder / "template_session.txt", int(end + 1.2 * (end - first)))
             test = _signal(folder / "test.txt")
             sets = [MarkedSet(exercise, a, min(b, test.duration_s), _REPETITIONS) for a, b in _SETS_S]
-            enrolment[exercise] = shown
+            enrolment[exercise] = demonstration
             sessions.append(MarkedSession(test, sets))
             recordings += [
-                Recording(person, exercise, shown),
+                Recording(person, exercise, demonstration),
                 Recording(person, exercise, test.between(0, 45), visit=1),
             ]
         people.append(Participant(person, enrolment, sessions, recordings))

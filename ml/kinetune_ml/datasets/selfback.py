@@ -9,6 +9,7 @@ from kinetune_ml.signals.population import Recording
 
 
 def read_selfback(placement: str, path: Path | None) -> Dataset:
+    """Read the accelerometer at one placement, `thigh` or `wrist`."""
     source = Source(
         "selfBACK",
         f"files such as {placement}34/jogging/026.csv, by activity and person",

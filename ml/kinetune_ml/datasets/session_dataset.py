@@ -10,7 +10,7 @@ from kinetune_ml.signals.signal import Signal
 
 @dataclass(frozen=True)
 class MarkedSet:
-    """`repetitions` is `None` where they were not counted."""
+    """A set as the data's makers labelled it. `repetitions` is `None` where they were not counted."""
 
     activity: str
     start_s: float

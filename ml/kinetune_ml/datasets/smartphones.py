@@ -16,10 +16,10 @@ from kinetune_ml.signals.signal import Signal
 SENSOR = MotionSensor(channels=WITH_GYROSCOPE, rate_hz=50)
 ACTIVITIES = {1: "walking", 2: "upstairs", 3: "downstairs", 4: "sitting", 5: "standing", 6: "lying"}
 POSTURES = ("sitting", "standing", "lying")
-#: A posture is enrolled with this much on either side, which shows the ways into it and out of it.
+#: A posture is enrolled with this much on either side, which shows the transitions into it and out of it.
 _TRANSITION_S = 5
 #: A shorter stretch is neither enrolled nor trained on.
-_SHORTEST_S = 6
+_MIN_DURATION_S = 6
 PUBLISHED = PublishedSplit(("2", "4", "9", "10", "12", "13", "18", "20", "24"), window_s=2.56, hop_s=1.28)
 HAPT = Source(
     "HAPT",
@@ -34,7 +34,7 @@ UCI_HAR = Source(
 
 
 def read_hapt(path: Path | None) -> Dataset:
-    """The six basic activities. Each trial is a visit."""
+    """Read HAPT's six basic activities. Each trial is a visit."""
     recordings = [
         each
         for trial, person, session in _hapt_trials(path, "acc", "gyro")
@@ -44,7 +44,7 @@ def read_hapt(path: Path | None) -> Dataset:
 
 
 def read_hapt_sessions(path: Path | None) -> SessionDataset:
-    """Each person is enrolled on their first trial, and their sessions are the later ones, whole."""
+    """Read HAPT as sessions. Each person is enrolled on their first trial, and tested on the later ones."""
     trials = defaultdict(list)
     for trial, person, session in _hapt_trials(path, "acc"):
         trials[person].append((trial, session))
@@ -63,6 +63,7 @@ def read_hapt_sessions(path: Path | None) -> SessionDataset:
 
 
 def _hapt_trials(path: Path | None, *instruments: str) -> Iterator[tuple[int, str, MarkedSession]]:
+    """Yield each trial's number, its person, and its session with the basic activities marked."""
     labels = HAPT.find(path, ["labels.txt"])[0]
     bouts: Array = HAPT.numbers(labels, usecols=range(5)).astype(int)
     for trial, person in np.unique(bouts[:, :2], axis=0).tolist():
@@ -83,11 +84,11 @@ def _recordings(trial: int, person: str, session: MarkedSession, sets: list[Mark
 
 
 def _long_enough(session: MarkedSession) -> list[MarkedSet]:
-    return [each for each in session.sets if each.end_s - each.start_s >= _SHORTEST_S]
+    return [each for each in session.sets if each.end_s - each.start_s >= _MIN_DURATION_S]
 
 
 def read_uci_har(path: Path | None) -> Dataset:
-    """Total acceleration and the gyroscope. The ready-cut windows overlap by half, and are joined up again."""
+    """Read total acceleration and the gyroscope. The ready-cut windows overlap by half, and are joined up again."""
     recordings = []
     for subjects in UCI_HAR.find(path, ["t*/subject_t*.txt"]):
         part = subjects.parent.name

@@ -21,7 +21,7 @@ EXERCISES = {
 
 
 def read_spar(arm: Literal["right", "left"] = "right") -> Dataset:
-    """One arm's accelerometer and gyroscope, from the authors' `seglearn` package."""
+    """Read one arm's accelerometer and gyroscope, from the authors' `seglearn` package."""
     try:
         from seglearn.datasets import load_watch
     except ImportError:

@@ -8,7 +8,11 @@ from kinetune_ml.signals.layout import Layout, MotionSensor
 from kinetune_ml.signals.population import Recording
 from kinetune_ml.signals.signal import Signal
 
-RATE_HZ, LENGTH, FULL_LENGTH = 50, 128, 256
+RATE_HZ = 50
+#: The samples in a series, as in UCI HAR's windows.
+LENGTH = 128
+#: The samples in a template. A series is cut from anywhere in it.
+FULL_LENGTH = 256
 #: Each activity's tempo in Hz, and the sizes in g of its first three harmonics.
 ACTIVITIES = {
     "walking": (1.8, (0.25, 0.12, 0.08)),
@@ -20,7 +24,7 @@ TEST_PERSON = "5"
 
 
 def make_synthetic(seed: int = 0) -> Dataset:
-    """800 training series from one set of templates, and 200 test series from another, as if of a new person.
+    """Make 800 training series from one set of templates, and 200 test series from another, as if of a new person.
 
     The training series are dealt to four "people", so that they can be cross-validated. The signal is one
     channel, x; y and z are zero.
@@ -40,6 +44,7 @@ def make_synthetic(seed: int = 0) -> Dataset:
 
 
 def _template(tempo_hz: float, sizes: Array, rng: np.random.Generator) -> Array:
+    """Return a sum of harmonics, with a random tempo, phases and sizes near the activity's own."""
     harmonics = np.arange(1, len(sizes) + 1)
     angles = 2 * np.pi * tempo_hz * rng.normal(1, 0.05) * np.outer(np.arange(FULL_LENGTH) / RATE_HZ, harmonics)
     return np.sin(angles + rng.normal(harmonics, 0.5)) @ (sizes * rng.lognormal(0, 0.15, len(sizes)))

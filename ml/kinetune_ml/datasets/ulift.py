@@ -19,11 +19,14 @@ SOURCE = Source(
     "It is at https://github.com/JeiKeiLim/uLift-dataset",
 )
 LAYOUT = Layout(sensor=MotionSensor(rate_hz=50))
-#: The first column of a row says what it is.
-_SAMPLE, _SET_START, _SET_END = 1, -1, -2
-#: A set can serve as an example if it has this many repetitions, and lasts this long.
-_LEAST_REPETITIONS = 5
-_SHORTEST_S = 6
+#: The first column of a row says what the row is, by one of these codes.
+_SAMPLE = 1
+_SET_START = -1
+_SET_END = -2
+#: A set can serve as an example if it has this many repetitions.
+_MIN_REPETITIONS = 5
+#: It must also last this long, which is more than a window.
+_MIN_DURATION_S = 6
 #: So many of each person's workouts are trained on.
 _TRAINING_WORKOUTS = 4
 
@@ -38,17 +41,18 @@ class Workout:
 
 
 def read_ulift(path: Path | None) -> SessionDataset:
-    """Each person is enrolled on their first workout, and their sessions are those of other days."""
+    """Read uLift as sessions. Each person is enrolled on their first workout, and tested on other days."""
     return SessionDataset(LAYOUT, [participant(own, own[0]) for own in read_workouts(path)])
 
 
 def read_workouts(path: Path | None) -> list[list[Workout]]:
     """Return each person's workouts, oldest first."""
-    workouts = map(_workout, SOURCE.find(path, ["*/*_whole.csv"]))
+    workouts = map(_read_workout, SOURCE.find(path, ["*/*_whole.csv"]))
     return [list(own) for _, own in groupby(workouts, lambda each: each.person)]
 
 
 def participant(workouts: list[Workout], enrolment: Workout) -> Participant:
+    """Return a person who is enrolled on one workout, and whose sessions are the workouts of other days."""
     days = list(dict.fromkeys(each.day for each in workouts))
     recordings = [
         Recording(each.person, activity, signal, visit=days.index(each.day))
@@ -59,7 +63,7 @@ def participant(workouts: list[Workout], enrolment: Workout) -> Participant:
     return Participant(enrolment.person, enrolment.examples, sessions, recordings)
 
 
-def _workout(file: Path) -> Workout:
+def _read_workout(file: Path) -> Workout:
     try:
         rows = pl.read_csv(file, has_header=False, infer_schema_length=0).cast(pl.Float64).to_numpy()
         is_sample = rows[:, 0] == _SAMPLE
@@ -76,7 +80,7 @@ def _workout(file: Path) -> Workout:
     samples, times_s = rows[is_sample, 2:] / STANDARD_GRAVITY, times_s[is_sample]
     examples = {}
     for each in reversed(sets):
-        if (each.repetitions or 0) >= _LEAST_REPETITIONS and each.end_s - each.start_s >= _SHORTEST_S:
+        if (each.repetitions or 0) >= _MIN_REPETITIONS and each.end_s - each.start_s >= _MIN_DURATION_S:
             within = (times_s >= each.start_s) & (times_s <= each.end_s)
             examples[each.activity] = Signal.of(samples[within], timestamps=times_s[within])
     session = MarkedSession(Signal.of(samples, timestamps=times_s), sets)

@@ -33,11 +33,12 @@ ACTIVITIES = {
     "S": "folding clothes",
 }
 #: Each activity was done for three minutes. A recording far from that, or whose clock steps back, is left out.
-_SHORTEST_S = 10
-_LONGEST_S = 600
+_MIN_DURATION_S = 10
+_MAX_DURATION_S = 600
 
 
 def read_wisdm(path: Path | None) -> Dataset:
+    """Read the watch's accelerometer, as one recording for each person and activity."""
     recordings = []
     for file in SOURCE.find(path, ["data_*_accel_watch.txt"], depth=4):
         try:
@@ -45,7 +46,7 @@ def read_wisdm(path: Path | None) -> Dataset:
             for (code,), own in rows.group_by(rows.columns[1], maintain_order=True):
                 values = own[:, 2:].to_numpy().astype(float)
                 times_s = (values[:, 0] - values[0, 0]) / 1e9
-                if (np.diff(times_s) > 0).all() and _SHORTEST_S < times_s[-1] < _LONGEST_S:
+                if (np.diff(times_s) > 0).all() and _MIN_DURATION_S < times_s[-1] < _MAX_DURATION_S:
                     signal = Signal.of(values[:, 1:] / STANDARD_GRAVITY, timestamps=times_s)
                     recordings.append(Recording(file.name.split("_")[1], ACTIVITIES[code], signal))
         except (ValueError, LookupError, pl.exceptions.PolarsError):
