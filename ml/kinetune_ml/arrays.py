@@ -13,7 +13,9 @@ Array = NDArray[Any]
 #: Arrays by name: the form in which a model's state is stored.
 Weights = dict[str, Array]
 
+#: Stored in every model. A file with another number is refused.
 FORMAT_VERSION = 1
+#: The name of the tensor that holds the JSON header.
 _HEADER = "__kinetune__"
 
 

@@ -27,7 +27,7 @@ _ENROLLED_S = 20
 _WHOLE_RECORDING_UNDER_S = 32
 #: It tests on up to two recordings of each exercise. One shorter than this holds too few repetitions to score.
 _MIN_TESTED_S = 10
-#: A longer one is cut to this, the length of a usual set.
+#: A longer one is cut to this, so that every data set is tested on sets of a like length.
 _MAX_TESTED_S = 45
 #: Each person is tried on this many random choices of exercises.
 _PROGRAMMES_PER_PERSON = 2

@@ -37,7 +37,7 @@ class MatchingNetwork(Comparer[MatchingPerson]):
         return MatchingPerson(functional.normalize(support.flatten(1)), averaging)
 
     def compare(self, queries: Tensor, summary: MatchingPerson) -> Tensor:
-        """An activity's attention is averaged, not summed, so that having more windows gives it no advantage."""
+        """Return each activity's log mean attention. A sum would favour an activity with more windows."""
         cosines = functional.normalize(queries.flatten(1)) @ summary.support.T
         return ((self.sharpness * cosines).exp() @ summary.averaging.T).log()
 

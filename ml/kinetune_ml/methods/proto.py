@@ -28,6 +28,7 @@ from kinetune_ml.methods.networks.tasks import TaskOptions
 from kinetune_ml.named_arrays import NamedArrays, StoredAs
 from kinetune_ml.signals.layout import FrameSensor, Layout, MotionSensor
 
+#: The length of the unit vector that the network makes of a window.
 _EMBEDDING_SIZE = 128
 #: Turns a cosine, which is at most 1, into a logit.
 _COSINE_WEIGHT = 10

@@ -70,18 +70,28 @@ def _from_table(
         return _build_reading(choose(streams, sensor), sensor, hints, metadata)
 
     sensor = sensor or PLAIN_SENSOR
-    columns, is_motion = listed or _columns_by_position(table, sensor), isinstance(sensor, MotionSensor)
-    clock = None if hints.columns else times.find_clock(table, set(columns), is_motion)
+    return _build_reading(_choose_in_order(table, listed, sensor, hints, file_name), sensor, hints, metadata)
+
+
+def _choose_in_order(
+    table: Table, listed: list[int] | None, sensor: Sensor, hints: Hints, file_name: str
+) -> list[Choice]:
+    """Give the sensor's groups the `listed` columns in order or, if none are listed, the last columns of numbers."""
+    columns = listed or _columns_by_position(table, sensor)
+    is_motion = isinstance(sensor, MotionSensor)
+    clock = None if hints.columns else times.find_clock(table, set(columns), infer_unit=is_motion)
     if len(columns) > sensor.width:
-        clock = times.read_clock(table, columns.pop(0), is_motion)
+        clock = times.read_clock(table, columns.pop(0), infer_unit=is_motion)
     groups = [group.columns for group in sensor.groups] if isinstance(sensor, MotionSensor) else [slice(None)]
     choices = []
     for number, own in enumerate(groups):
         axes = describe_axes(tuple(columns[own]), times.normalise_name(table.name(columns[own][0])))
-        if isinstance(sensor, MotionSensor) and (axes.unit in ("rad/s", "deg/s")) != sensor.groups[number].is_gyroscope:
+        has_gyroscope_unit = axes.unit in ("rad/s", "deg/s")
+        if isinstance(sensor, MotionSensor) and has_gyroscope_unit != sensor.groups[number].is_gyroscope:
+            # The name's unit belongs to the other kind of instrument, so it is not believed.
             axes = replace(axes, unit=None)
         choices.append(Choice.of(_make_stream(table, axes, clock, hints, file_name)))
-    return _build_reading(choices, sensor, hints, metadata)
+    return choices
 
 
 def _make_streams(table: Table, found: list[Axes], hints: Hints, file_name: str) -> list[Stream]:

@@ -186,19 +186,27 @@ def build_repertoire(
 
 
 def extend_repertoire(classifier: WindowClassifier, known: Repertoire, reviewed: Sequence[ReviewedSet]) -> Repertoire:
-    """Return the person's repertoire with examples of the newest reviewed sets, which are given oldest first."""
+    """Return the repertoire with examples of the newest reviewed sets added. The sets are given oldest first."""
     with_kinds, counts = [], Counter[str | None]()
     for each in reversed(reviewed):
         counts[each.activity] += 1
         limit = each.MAX_COUNTER_EXAMPLES if each.activity is None else each.MAX_PER_ACTIVITY
-        if counts[each.activity] > limit or each.activity not in (None, *known.kinds):
+        is_enrolled = each.activity is None or each.activity in known.kinds
+        if counts[each.activity] > limit or not is_enrolled:
             continue
-        signal = each.signal.between(0, each.MAX_S)
-        count = each.repetitions and max(1, round(each.repetitions * signal.duration_s / each.signal.duration_s))
-        if not (own := Demonstration.of(each.activity, signal, known.sensor, count)):
+        if not (own := _demonstration_of(each, known.sensor)):
             continue
         # A counter-example could be mistaken for any kind of exercise that the person does.
         kinds = [known.kinds[each.activity]] if each.activity else sorted(set(known.kinds.values()))
         with_kinds += [(own, kind) for kind in kinds if kind == "held" or not own.is_still]
     examples = filter(None, build_examples(classifier, with_kinds, is_reviewed=True))
     return Repertoire(known.sensor, known.kinds, known.declared, (*known.examples, *examples))
+
+
+def _demonstration_of(reviewed: ReviewedSet, sensor: Sensor) -> Demonstration | None:
+    """Analyse the start of a reviewed set, expecting its share of the set's repetitions."""
+    signal = reviewed.signal.between(0, reviewed.MAX_S)
+    count = None
+    if reviewed.repetitions:
+        count = max(1, round(reviewed.repetitions * signal.duration_s / reviewed.signal.duration_s))
+    return Demonstration.of(reviewed.activity, signal, sensor, count)

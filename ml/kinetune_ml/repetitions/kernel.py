@@ -12,7 +12,9 @@ from kinetune_ml.arrays import Array
 from kinetune_ml.compiled import compiled, read_only
 
 #: The columns of a table of matches.
-START, LENGTH, SCORE = 0, 1, 2
+START = 0
+LENGTH = 1
+SCORE = 2
 #: The share of its length by which a repetition may overlap the one before it.
 _MAX_OVERLAP = 0.25
 #: The cost of overlapping by a whole length.

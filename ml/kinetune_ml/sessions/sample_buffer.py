@@ -29,8 +29,9 @@ class SessionClock:
         """Yield the chunk's samples and times in pieces. A chunk without timestamps follows on from the last."""
         next_us = self.last_us + round(1e6 / chunk.rate_hz) if self.last_us >= 0 else 0
         if chunk.timestamps is None:
-            is_same_rate = self._even_run and self._even_run[0] == chunk.rate_hz
-            _, start_us, count = self._even_run if self._even_run and is_same_rate else (0, next_us, 0)
+            start_us, count = next_us, 0
+            if self._even_run and self._even_run[0] == chunk.rate_hz:
+                _, start_us, count = self._even_run
             self._even_run = chunk.rate_hz, start_us, count + len(chunk.samples)
         else:
             clock_us = round(chunk.clock_s * 1e6)
@@ -39,7 +40,8 @@ class SessionClock:
                 raise InputError(
                     "bad_times", "A chunk begins before the last one ended. Feed them in order, on one running clock."
                 )
-            self._origin_us, self._even_run, start_us = origin_us, None, clock_us - origin_us
+            self._origin_us, self._even_run = origin_us, None
+            start_us = clock_us - origin_us
         for first in range(0, len(chunk.samples), _PIECE_ROWS):
             samples = chunk.samples[first : first + _PIECE_ROWS]
             rows = np.arange(len(samples))

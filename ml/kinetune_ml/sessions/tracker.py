@@ -73,9 +73,12 @@ class Tracker:
     """
 
     def __init__(self, personal: PersonalModel) -> None:
-        self._personal, self._sensor = personal, personal.model.layout.sensor
-        self._clock, self._buffer = SessionClock(), SampleBuffer(self._sensor)
-        self._settled, self._next_settle_s = _Settled(), float(_STEP_S)
+        self._personal = personal
+        self._sensor = personal.layout.sensor
+        self._clock = SessionClock()
+        self._buffer = SampleBuffer(self._sensor)
+        self._settled = _Settled()
+        self._next_settle_s = float(_STEP_S)
         self._stalls_us = self._gaps_us = 0
         self._is_finished = False
         periods_s = [each.profile.cycle.period_s for each in personal.repertoire.examples if each.profile.cycle]

@@ -33,22 +33,23 @@ class Signal:
     @classmethod
     def of(cls, samples: ArrayLike, *, rate_hz: float | None = None, timestamps: ArrayLike | None = None) -> "Signal":
         """Validate samples and their times. `timestamps`, in seconds from any origin, take priority over `rate_hz`."""
-        rows = _checked_rows(samples)
+        rows = _validate_rows(samples)
         if timestamps is not None:
-            rows, times_us = clocks.repair_times(rows, np.rint(_checked_times(timestamps, len(rows)) * 1e6))
+            times_us = np.rint(_validate_times(timestamps, len(rows)) * 1e6)
+            rows, times_us = clocks.repair_times(rows, times_us)
             if times_us[-1] - times_us[0] > MAX_SPAN_S * 1e6:
                 raise InputError("bad_times", "The timestamps span more than a week. Are they in seconds?")
             return cls.timed(rows, times_us)
         if rate_hz is None:
             raise InputError("no_times", "The signal has no times. Give rate_hz, or timestamps in seconds.")
-        return cls(rows, _checked_rate(rate_hz))
+        return cls(rows, _validate_rate(rate_hz))
 
     @classmethod
     def timed(cls, rows: Array, times_us: Array) -> "Signal":
         """Build a signal from validated rows and increasing times in whole microseconds, measuring its rate."""
         # A lone sample has no rate. It can only be a chunk of a session, which measures its own.
         measured_hz = 1e6 / max(clocks.period_us(times_us), 1) if len(rows) > 1 else MAX_RATE_HZ
-        return cls(rows, _checked_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
+        return cls(rows, _validate_rate(measured_hz), (times_us - times_us[0]) / 1e6, float(times_us[0]) / 1e6)
 
     def between(self, start_s: float, end_s: float) -> "Signal":
         """Return the samples from one time up to another, counted from the first sample. The span must hold some."""
@@ -83,7 +84,7 @@ def require_finite(values: Array, name: str) -> None:
         raise InputError("not_finite", f"{name}[{row}] holds NaN or infinity. Use finite numbers only.")
 
 
-def _checked_rows(samples: ArrayLike) -> Array:
+def _validate_rows(samples: ArrayLike) -> Array:
     try:
         with np.errstate(over="ignore"):
             rows = np.ascontiguousarray(samples, dtype=np.float32)
@@ -97,13 +98,13 @@ def _checked_rows(samples: ArrayLike) -> Array:
     return rows.reshape(len(rows), -1)
 
 
-def _checked_rate(rate_hz: float) -> float:
+def _validate_rate(rate_hz: float) -> float:
     if not 0 < rate_hz <= MAX_RATE_HZ:
         raise InputError("bad_times", f"The rate must be above 0 and at most {MAX_RATE_HZ:,} Hz.")
     return float(rate_hz)
 
 
-def _checked_times(timestamps: ArrayLike, count: int) -> Array:
+def _validate_times(timestamps: ArrayLike, count: int) -> Array:
     times = np.asarray(timestamps, dtype=np.float64)
     if times.shape != (count,):
         raise InputError("bad_times", f"Expected {count} timestamps, one per sample, got {times.size}.")

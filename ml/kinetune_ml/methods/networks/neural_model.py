@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import CosineAnnealingLR
 
 from kinetune_ml.arrays import Array, Weights
 from kinetune_ml.features.reductions import window_images
@@ -67,10 +68,10 @@ class NeuralModel(Model[OptionsT], Generic[OptionsT]):
         network = cls._build_seeded(options, population.layout, len(population.activities), training.seed)
         network.to(table.images.device)
         optimiser = torch.optim.Adam(network.parameters(), options.learning_rate, fused=True)
-        schedule = cls.anneals_learning_rate and torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, options.epochs)
+        schedule = CosineAnnealingLR(optimiser, options.epochs) if cls.anneals_learning_rate else None
         learn_from, held_out = table.hold_out(_HELD_OUT_EVERY if options.patience else 0, training.rng)
         losses = cls._losses(network, options, learn_from, training.rng)
-        held_out_losses = held_out and cls._held_out_losses(network, options, held_out, training.rng)
+        held_out_losses = cls._held_out_losses(network, options, held_out, training.rng) if held_out else None
 
         def weights() -> Weights:
             return NetworkState.snapshot(network, table.preprocessing).to_weights()

@@ -12,7 +12,7 @@ DISTANCE_FLOOR = 0.03
 _FLIP_MARGIN = 0.5
 #: The novelty score rises by this for each unit of log distance beyond that margin.
 _FLIP_WEIGHT = 3
-#: The novelty score rises by this for a motionless window, which puts it above any threshold.
+#: The novelty score rises by this for a motionless window, which is more than the highest threshold.
 _REST_PENALTY = 10
 
 _WINDOWS = read_only(types.float32, 3)

@@ -50,8 +50,9 @@ _LOGIT_SCALE = 8
 _DISTANCE_WEIGHT = 0.14
 #: In the novelty score, a full-strength output offsets this many units of log distance.
 _NOVELTY_OUTPUT_WEIGHT = 4.3
-#: This scale and this offset put the method's novelty score on the scale that the threshold suits.
+#: The method's novelty score is multiplied by this, to vary about as much as the coarse features' score does.
 _NOVELTY_SCALE = 1.5
+#: This is then added, so that the default threshold suits it.
 _NOVELTY_OFFSET = 7.0
 
 _ROTATED = CopyKind()
@@ -142,7 +143,7 @@ class Ridge(Model[RidgeOptions]):
         return self._score_with_novelty(personal, windows)[0]
 
     def _score_with_novelty(self, personal: Weights, windows: Array) -> tuple[Array, Array | None]:
-        """A window is novel if its best output is weak, and it lies far from that activity and the next nearest."""
+        """Return logits and novelty. A novel window has a weak best output, and is far from its nearest activities."""
         population, person = self._population, RidgePerson.from_weights(personal)
         scaled_features = population.features if population else person.own_features
         assert scaled_features
