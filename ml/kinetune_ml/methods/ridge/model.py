@@ -50,9 +50,9 @@ _LOGIT_SCALE = 8
 _DISTANCE_WEIGHT = 0.14
 #: In the novelty score, a full-strength output offsets this many units of log distance.
 _NOVELTY_OUTPUT_WEIGHT = 4.3
-#: The method's novelty score is multiplied by this, to vary about as much as the coarse features' score does.
+#: The weight of the method's own novelty score, beside that of the coarse features.
 _NOVELTY_SCALE = 1.5
-#: This is then added, so that the default threshold suits it.
+#: Added to the method's score, to put it on the scale that the default threshold suits.
 _NOVELTY_OFFSET = 7.0
 
 _ROTATED = CopyKind()
