@@ -31,8 +31,8 @@ def logits(outputs: Array, log_distances: Array, distance_weight: float, scale: 
     return scale * (outputs - distance_weight * log_distances)
 
 
-@compiled(types.float64[::1](_ROWS, _ROWS, types.float64), fastmath=True)
-def raw_novelty(outputs: Array, log_distances: Array, output_weight: float) -> Array:
+@compiled(fastmath=True)
+def _unscaled_novelty(outputs: Array, log_distances: Array, output_weight: float) -> Array:
     """Return each window's unscaled novelty score, from its regression outputs and log distances (n, activities).
 
     score = distance to the best activity + distance to the second nearest / 2 - output_weight * best output
@@ -43,3 +43,9 @@ def raw_novelty(outputs: Array, log_distances: Array, output_weight: float) -> A
         second_nearest = np.sort(logs)[min(1, len(logs) - 1)]
         scores[number] = logs[best] + second_nearest / 2 - output_weight * outputs[number, best]
     return scores
+
+
+@compiled(types.float64[::1](_ROWS, _ROWS, types.float64, types.float64, types.float64))
+def novelty_scores(outputs: Array, log_distances: Array, output_weight: float, scale: float, offset: float) -> Array:
+    """Return each window's novelty score, on the scale of the threshold."""
+    return offset + scale * _unscaled_novelty(outputs, log_distances, output_weight)

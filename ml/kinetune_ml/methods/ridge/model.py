@@ -27,7 +27,7 @@ from kinetune_ml.features.augmentation import CopyKind, augment, copies_by_kind
 from kinetune_ml.features.feature_rate import at_feature_rate
 from kinetune_ml.features.motion import Extractor
 from kinetune_ml.methods.contract import Model, Support, Training
-from kinetune_ml.methods.ridge.kernel import log_mahalanobis, logits, raw_novelty
+from kinetune_ml.methods.ridge.kernel import log_mahalanobis, logits, novelty_scores
 from kinetune_ml.methods.ridge.orientation import Moments, UsualOrientation, fit_usual_orientation, rotation_to_usual
 from kinetune_ml.methods.ridge.space import discriminant_directions, precisions
 from kinetune_ml.methods.ridge.state import ActivityGaussians, RidgePerson, RidgePopulation, ScaledFeatures
@@ -155,8 +155,10 @@ class Ridge(Model[RidgeOptions]):
         points = features @ population.projection
         distances = log_mahalanobis(points, person.gaussians.means, person.gaussians.precisions)
         full_output = 1 - 1 / len(self.activities)
-        novelty = raw_novelty(outputs, distances, _NOVELTY_OUTPUT_WEIGHT / full_output)
-        return logits(outputs, distances, _DISTANCE_WEIGHT, _LOGIT_SCALE), _NOVELTY_OFFSET + _NOVELTY_SCALE * novelty
+        novelty = novelty_scores(
+            outputs, distances, _NOVELTY_OUTPUT_WEIGHT / full_output, _NOVELTY_SCALE, _NOVELTY_OFFSET
+        )
+        return logits(outputs, distances, _DISTANCE_WEIGHT, _LOGIT_SCALE), novelty
 
     def _score_as_population(self, personal: Weights, windows: Array) -> Array:
         if not (population := self._population):
