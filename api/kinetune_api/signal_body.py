@@ -18,7 +18,7 @@ from kinetune_core.recordings.joining import require_bounded
 from kinetune_core.recordings.schemas import SessionKey
 from kinetune_ml import Layout
 from kinetune_ml.reading import Form, Hints, Reading, read_signal
-from kinetune_ml.reading.bodies import JsonSignal, merged
+from kinetune_ml.reading.bodies import JsonSignal, merge_hints
 
 _MULTIPART = "multipart/form-data"
 _FILE_TYPES = (
@@ -91,14 +91,16 @@ async def receive(request: Request, hints: Hints) -> Body:
             raise Invalid("invalid_request", "A multipart upload needs a file, in the field named file.")
         if others := sorted(set(form) - {"file", *Hints.model_fields}):
             raise Invalid("invalid_request", f"Give {others[0][:50]!r} in the query, not in the form.")
-        return Body(await file.read(), "file", merged(hints, {name: form[name] for name in form if name != "file"}))
+        return Body(
+            await file.read(), "file", merge_hints(hints, {name: form[name] for name in form if name != "file"})
+        )
 
 
 async def read(context: Context, body: Body, layout: Layout) -> Reading:
     """Read a small body at once, a larger one in a thread, and a heavy one in another process."""
     service, caller = context.service, context.caller
-    most_bytes = service.settings.max_signal_mb * 2**20
-    reader = partial(read_signal, form=body.form, usual_platform=caller.platform, most_bytes=most_bytes)
+    max_bytes = service.settings.max_signal_mb * 2**20
+    reader = partial(read_signal, form=body.form, usual_platform=caller.platform, max_bytes=max_bytes)
     if body.is_small:
         reading = reader(body.data, layout.sensor, body.hints)
     elif _is_heavy(body):

@@ -15,7 +15,7 @@ from kinetune_core.recordings.parse_report import parse_report
 from kinetune_core.recordings.schemas import RecordingView, StoredRecording, Upload
 from kinetune_core.recordings.table import Recording
 from kinetune_ml.reading.dates import from_epoch
-from kinetune_ml.signals.windows import too_short
+from kinetune_ml.signals.windows import too_short_error
 
 _VIEW_FIELDS = tuple(RecordingView.model_fields)
 _BY_SESSION_KEY = select(Recording).where(tuple_(Recording.person_key, Recording.session).in_(bindparam("names")))
@@ -89,7 +89,7 @@ def _store(chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recordi
     # Labelled recordings are learnt from by the window. A session is analysed across its stalls.
     is_usable = recording.is_long_enough if upload.purpose == "session" else recording.windows > 0
     if not is_usable and not upload.session:
-        raise too_short(recording.duration_s, layout)
+        raise too_short_error(recording.duration_s, layout)
     _take_earlier_date(recording, dating.judged(dating.claimed(reading), person.time_zone))
     recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
 

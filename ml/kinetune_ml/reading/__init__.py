@@ -24,11 +24,11 @@ def read_signal(
     *,
     form: Form = "file",
     usual_platform: Platform | None = None,
-    most_bytes: int = MAX_BYTES,
+    max_bytes: int = MAX_BYTES,
 ) -> Reading:
     """Read a signal into g and rad/s, with Android's sign for gravity.
 
-    A `file` is delimited text, JSON, or a zip or gzip of them, which may inflate to `most_bytes`. Without a `sensor`,
+    A `file` is delimited text, JSON, or a zip or gzip of them, which may inflate to `max_bytes`. Without a `sensor`,
     all its accelerometers and gyroscopes are read. `usual_platform` applies if neither it nor the hints name one.
     """
     hints = hints or Hints()
@@ -36,7 +36,7 @@ def read_signal(
         # Imported here, since only files need polars.
         from kinetune_ml.reading.files import read_file
 
-        reading = read_file(data, sensor, hints, most_bytes)
+        reading = read_file(data, sensor, hints, max_bytes)
     else:
         reading = (read_json if form == "json" else read_float32)(data, sensor, hints)
     return standardise(reading, reading.platform or reading.hints.platform or usual_platform)

@@ -46,7 +46,7 @@ def read_json(data: bytes, sensor: Sensor | None, hints: Hints) -> Reading:
         message = f"The rows are ragged: row 0 has {width} values, and row {bad_row} {len(rows[bad_row])}."
         raise InputError("ragged_rows", message)
     samples = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * width).reshape(len(rows), width)
-    hints = merged(hints, {name: value for name in _HINTS if (value := getattr(posted, name)) is not None})
+    hints = merge_hints(hints, {name: value for name in _HINTS if (value := getattr(posted, name)) is not None})
     times = None
     if posted.timestamps is not None:
         times = np.array(posted.timestamps) * epoch_scale(posted.timestamps[0] if posted.timestamps else 0)
@@ -84,7 +84,7 @@ def _is_time_column(column: Array, rate_hz: float | None) -> bool:
     return backward_steps < len(head) / 10 and column[-1] > head[0]
 
 
-def merged(hints: Hints, more: dict[str, Any]) -> Hints:
+def merge_hints(hints: Hints, more: dict[str, Any]) -> Hints:
     """Return the query's hints together with the body's, `more`. A hint that is in both must agree."""
     if not more:
         return hints

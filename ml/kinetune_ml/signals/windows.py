@@ -57,7 +57,7 @@ def cut_windows(signal: Signal | ArrayLike, layout: Layout) -> Windows:
         start_s += [stretch.start_s + each / sensor.rate_hz for each in starts]
         filled += len(stretch.samples)
     if not pieces:
-        raise too_short(signal.duration_s, layout)
+        raise too_short_error(signal.duration_s, layout)
     return Windows(pieces[0] if len(pieces) == 1 else np.concatenate(pieces), offsets, length, np.array(start_s))
 
 
@@ -66,7 +66,7 @@ def windows_in(samples: int, layout: Layout) -> int:
     return max(0, (samples - layout.window_samples) // layout.hop_samples + 1)
 
 
-def too_short(duration_s: float, layout: Layout) -> InputError:
+def too_short_error(duration_s: float, layout: Layout) -> InputError:
     """Return the error for a signal that holds no whole window."""
     return InputError(
         "too_short",

@@ -229,7 +229,7 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, case):
 @pytest.mark.parametrize("name", ["gzip", "phyphox"])
 def test_a_compressed_file_is_limited_by_its_inflated_size(name):
     with pytest.raises(InputError, match="over the limit"):
-        read_signal(EXPORTS[name][0], SENSOR, most_bytes=len(PLAIN) - 1)
+        read_signal(EXPORTS[name][0], SENSOR, max_bytes=len(PLAIN) - 1)
 
 
 @pytest.mark.parametrize("seed", range(4))
