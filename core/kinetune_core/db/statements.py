@@ -27,6 +27,16 @@ def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
         connection.execute(_SHARED if shared else _EXCLUSIVE, {"name": name})
 
 
+def plan_for_growth(db: Session) -> None:
+    """Have PostgreSQL use indexes in this transaction, even on a table that was small when it was last analysed.
+
+    It keeps the plans of foreign key checks. One that scans a small table gets slower with each row that a burst of
+    inserts adds, until autovacuum notices.
+    """
+    if (connection := db.connection()).dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
+
+
 def upsert(db: Session, table: type[Base], on_conflict: Callable[[Upsert], Insert]) -> Insert:
     """Return the INSERT that `on_conflict` completes. It is built once, since building costs more than running it."""
     return _built(db.get_bind().dialect.name, table.__table__, on_conflict)

@@ -7,6 +7,7 @@ from anyio import to_thread
 
 from kinetune_core.audit.schemas import AuditEvent
 from kinetune_core.cohorts import service as cohorts
+from kinetune_core.db.statements import plan_for_growth
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.recordings import uploads
@@ -62,4 +63,5 @@ class Ingest:
 
     def _commit(self, batch: list[_Request]) -> list[StoredRecording]:
         with self._backend.unit_of_work(*(each.audit_event for each in batch)) as work:
+            plan_for_growth(work.db)
             return store_uploads(work, [(each.person, each.upload) for each in batch])
