@@ -28,7 +28,7 @@ LOADS = {
     "Predictions, float32": (f"predictions?rate_hz={RATE_HZ}", np.ndarray.tobytes, FLOAT32),
     "Durable uploads": (f"recordings?purpose=session&rate_hz={RATE_HZ}", np.ndarray.tobytes, FLOAT32),
 }
-TURNS, TURN_S = 7, 2
+TURNS, TURN_S = 21, 0.7
 
 
 def patients(stage):

@@ -8,7 +8,8 @@ from kinetune_ml.arrays import Array
 
 #: A long upload is stored in pieces, so that part of it can be read alone.
 _CHUNK_VALUES = 2**18
-_INSERT = insert(Chunk)
+# With RETURNING, SQLAlchemy sends many rows in one statement. A page of the largest chunks is about 32 MB.
+_INSERT = insert(Chunk).returning(Chunk.recording_key).execution_options(insertmanyvalues_page_size=32)
 
 
 def between(db: Session, recording: Recording, first_us: int, last_us: int) -> tuple[Array, Array] | None:
