@@ -11,12 +11,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable, UnsupportedMedia
 
+#: The key in the ASGI scope under which a route sets its own limit.
 LIMIT_MB = "kinetune.body_limit_mb"
-_GZIP = 16 + zlib.MAX_WBITS
-#: So much is inflated before other requests get a turn.
-_INFLATE_BYTES = 2**19
-#: A body up to this size is outside the shared budget.
-_SMALL_BYTES = 2**20
+_DEFAULT_LIMIT_MB = 1
+_BYTES_PER_MB = 2**20
+#: The `wbits` value with which zlib expects a gzip header and trailer.
+_GZIP_WBITS = 16 + zlib.MAX_WBITS
+#: The most bytes that are inflated before other requests get a turn on the event loop.
+_INFLATE_STEP_BYTES = 2**19
+#: A body up to this size does not count towards the shared memory budget.
+_SMALL_BODY_BYTES = 2**20
 
 
 class BadBody(HTTPException):
@@ -28,80 +32,100 @@ class BadBody(HTTPException):
 
 
 class BodyLimit:
-    """Large bodies also share a budget of twice the limit, since each is held in memory until its reply."""
+    """ASGI middleware that limits each request's body, and the memory that large bodies take together.
+
+    Each body is held in memory until its reply, so large ones share a budget of twice the limit.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
         self.held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = _Body(self, scope, receive)
+        limited = _LimitedReceive(self, scope, receive)
         try:
-            await self.app(scope, body if scope["type"] == "http" else receive, send)
+            await self.app(scope, limited if scope["type"] == "http" else receive, send)
         finally:
-            self.held_bytes -= body.held_bytes
+            self.held_bytes -= limited.held_bytes
 
 
-class _Body:
-    """Refuses on the declared length before reading any, and else as soon as too much has come."""
+class _LimitedReceive:
+    """One request's ASGI `receive`, which inflates gzip and enforces the limit.
 
-    def __init__(self, shared: BodyLimit, scope: Scope, receive: Receive) -> None:
-        self._shared, self._scope, self._receive = shared, scope, receive
-        self._received = self._inflated = self.held_bytes = 0
+    It checks Content-Length before reading anything, and then the running total after each message.
+    """
+
+    def __init__(self, middleware: BodyLimit, scope: Scope, receive: Receive) -> None:
+        self._middleware = middleware
+        self._scope = scope
+        self._receive = receive
+        self._received_bytes = 0
+        self._inflated_bytes = 0
+        #: This request's part of the shared budget.
+        self.held_bytes = 0
         self._inflater: zlib._Decompress | None = None
-        self._waiting, self._more = b"", True
+        #: Gzip data that has been received but not yet inflated.
+        self._compressed = b""
+        self._client_has_more = True
 
     async def __call__(self) -> Message:
-        if not self._received:
+        if not self._received_bytes:
             self._read_headers()
-        if self._waiting:
+        if self._compressed:
             await checkpoint()
-            return self._inflate()
+            return self._inflate_step()
         message = await self._receive()
-        self._received += len(message.get("body", b""))
-        self._hold(self._received)
+        self._received_bytes += len(message.get("body", b""))
+        self._reserve(self._received_bytes)
         if self._inflater is None or message["type"] != "http.request":
             return message
-        self._waiting, self._more = message.get("body", b""), message.get("more_body", False)
-        return self._inflate()
+        self._compressed = message.get("body", b"")
+        self._client_has_more = message.get("more_body", False)
+        return self._inflate_step()
 
     def _read_headers(self) -> None:
         headers = dict(self._scope["headers"])
-        self._require(int(headers.get(b"content-length", 0)))
+        self._require_within_limit(int(headers.get(b"content-length", 0)))
         encoding = headers.get(b"content-encoding", b"identity").strip().lower()
         if encoding in (b"gzip", b"x-gzip"):
-            self._inflater = zlib.decompressobj(_GZIP)
+            self._inflater = zlib.decompressobj(_GZIP_WBITS)
         elif encoding != b"identity":
             raise BadBody(UnsupportedMedia("unsupported_media", "The only Content-Encoding that is read is gzip."))
 
-    def _inflate(self) -> Message:
+    def _inflate_step(self) -> Message:
+        """Inflate the next part of the body, and return it as an ASGI message."""
         assert self._inflater
-        if self._inflater.eof and self._waiting:
-            self._inflater = zlib.decompressobj(_GZIP)
+        if self._inflater.eof and self._compressed:
+            # A gzip body may hold several members in a row, and each needs an inflater of its own.
+            self._inflater = zlib.decompressobj(_GZIP_WBITS)
         try:
-            body = self._inflater.decompress(self._waiting, _INFLATE_BYTES)
-            self._waiting = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
-            if not (more := self._more or bool(self._waiting)):
+            body = self._inflater.decompress(self._compressed, _INFLATE_STEP_BYTES)
+            self._compressed = self._inflater.unused_data if self._inflater.eof else self._inflater.unconsumed_tail
+            has_more = self._client_has_more or bool(self._compressed)
+            if not has_more:
                 body += self._inflater.flush()
                 if not self._inflater.eof:
                     raise zlib.error
         except zlib.error:
             raise BadBody(Invalid("unreadable", "The body is not gzip, or is cut short.")) from None
-        self._inflated += len(body)
-        self._hold(self._inflated)
-        return {"type": "http.request", "body": body, "more_body": more}
+        self._inflated_bytes += len(body)
+        self._reserve(self._inflated_bytes)
+        return {"type": "http.request", "body": body, "more_body": has_more}
 
-    def _hold(self, size: int) -> None:
-        self._require(size)
-        if size > max(_SMALL_BYTES, self.held_bytes):
-            self._shared.held_bytes += size - self.held_bytes
-            self.held_bytes = size
-            if self._shared.held_bytes > 2 * self._scope[LIMIT_MB] * 2**20:
+    def _reserve(self, total_bytes: int) -> None:
+        """Check the body's size so far against the limit, and count it towards the shared budget if it is large."""
+        self._require_within_limit(total_bytes)
+        if total_bytes > max(_SMALL_BODY_BYTES, self.held_bytes):
+            self._middleware.held_bytes += total_bytes - self.held_bytes
+            self.held_bytes = total_bytes
+            budget_bytes = 2 * self._scope[LIMIT_MB] * _BYTES_PER_MB
+            if self._middleware.held_bytes > budget_bytes:
                 raise BadBody(
                     Unavailable("unavailable", "Too many large uploads are under way. Retry.", retry_after_s=5)
                 )
 
-    def _require(self, size: int) -> None:
-        if size > (limit_mb := self._scope.get(LIMIT_MB, 1)) * 2**20:
+    def _require_within_limit(self, total_bytes: int) -> None:
+        limit_mb = self._scope.get(LIMIT_MB, _DEFAULT_LIMIT_MB)
+        if total_bytes > limit_mb * _BYTES_PER_MB:
             message = f"The body is over the limit of {limit_mb} MB, inflated. Send less in one request."
             raise BadBody(TooLarge("too_large", message))
