@@ -68,11 +68,11 @@ async def _own_person(context: Authenticated, cohort: PathId, person: PathId) ->
 
 #: The cohort in the path, for ops.
 OpsCohort = Annotated[str, Depends(_ops_cohort)]
-#: The same, for its clinicians too.
+#: The cohort in the path, for ops and its clinicians.
 StaffCohort = Annotated[str, Depends(_staff_cohort)]
-#: The same, for its people's devices too.
+#: The cohort in the path, for ops, its clinicians and its people's devices.
 OwnCohort = Annotated[str, Depends(_own_cohort)]
 #: The person in the path, for ops and the cohort's clinicians.
 StaffPerson = Annotated[PersonRef, Depends(_staff_person)]
-#: The same, for the person's device too.
+#: The person in the path, for ops, the cohort's clinicians and the person's own device.
 OwnPerson = Annotated[PersonRef, Depends(_own_person)]

@@ -46,11 +46,14 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 def create_app(settings: Settings | None = None) -> ASGIApp:
+    """Build the ASGI app. A request passes `Observed`, `BodyLimit` and `Shortcut`, in that order, and then FastAPI."""
     settings = settings or Settings()
     configure_logging(settings)
     service = Service(settings)
     warm_up(service.database)
-    return Observed(BodyLimit(Shortcut(create_routes(service), BUSIEST_ROUTES)), service.audited_reads)
+    app: ASGIApp = Shortcut(create_routes(service), BUSIEST_ROUTES)
+    app = BodyLimit(app)
+    return Observed(app, service.audited_reads)
 
 
 def create_routes(service: Service) -> FastAPI:

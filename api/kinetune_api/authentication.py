@@ -38,14 +38,14 @@ async def authenticate(request: Request) -> Context:
     kind, secret = _credential(request)
     digest = tokens.digest_of(secret)
 
-    def ask() -> Caller:
+    def load_caller() -> Caller:
         with service.database.read() as db:
             return tokens.authenticate(db, digest, kind)
 
-    caller = await service.backend.caches.callers.get((kind, digest), ask)
+    caller = await service.backend.caches.callers.get((kind, digest), load_caller)
     if caller.expires_at and caller.expires_at <= now():
         raise Unauthenticated("expired_token", "The token has expired. Ask for a new one.")
-    service.rates.admit(caller)
+    service.rate_limiter.admit(caller)
     event = request.scope[AUDIT_EVENT] = _audit_event(request, caller)
     return Context(service, caller, event)
 

@@ -15,7 +15,7 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 @dataclass(frozen=True)
 class Context:
-    """One authenticated request's way to the database."""
+    """An authenticated request's caller and audit event, with methods that open its database transactions."""
 
     service: Service
     caller: Caller

@@ -11,5 +11,5 @@ _PAGE = [
 ]
 
 
-def safe_headers(path: str) -> list[tuple[bytes, bytes]]:
+def security_headers(path: str) -> list[tuple[bytes, bytes]]:
     return _PAGE if path.startswith("/console") else _DATA

@@ -7,7 +7,7 @@ from anyio import CapacityLimiter
 from fastapi import Request
 from sqlalchemy.exc import OperationalError
 
-from kinetune_api.rates import Rates
+from kinetune_api.rates import RateLimiter
 from kinetune_core.audit.service import ReadBuffer
 from kinetune_core.db.database import Database
 from kinetune_core.jobs.broker import JobSender, make_celery
@@ -27,10 +27,10 @@ class Service:
         self.backend = Backend(self.database, settings.cache_mb)
         self.ingest = Ingest(self.backend)
         self.audited_reads = ReadBuffer(self.database)
-        self.rates = Rates(settings)
-        # Reading takes several times a body's size in memory, so bodies take turns.
-        self.readers = CapacityLimiter(4)
-        self.heavy_readers = CapacityLimiter(1)
+        self.rate_limiter = RateLimiter(settings)
+        # Parsing takes several times a body's size in memory, so only a few bodies are parsed at once.
+        self.reader_threads = CapacityLimiter(4)
+        self.reader_processes = CapacityLimiter(1)
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -106,9 +106,9 @@ async def read(context: Context, body: Body, layout: Layout) -> Reading:
     elif _is_heavy(body):
         # Plain hints, so that the other process need not import the API.
         hints = Hints(**body.hints.model_dump(include=set(Hints.model_fields), exclude_unset=True))
-        reading = await to_process.run_sync(reader, body.data, layout.sensor, hints, limiter=service.heavy_readers)
+        reading = await to_process.run_sync(reader, body.data, layout.sensor, hints, limiter=service.reader_processes)
     else:
-        reading = await to_thread.run_sync(reader, body.data, layout.sensor, body.hints, limiter=service.readers)
+        reading = await to_thread.run_sync(reader, body.data, layout.sensor, body.hints, limiter=service.reader_threads)
     require_bounded(reading.signal.duration_s, len(reading.signal.samples), layout)
     return reading
 
