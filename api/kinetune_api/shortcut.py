@@ -1,4 +1,4 @@
-"""A quick way to the busiest routes, since FastAPI's general routing takes about as long as a prediction.
+"""A fast path for the busiest routes, since FastAPI's general routing takes about as long as a prediction.
 
 It knows no permission or parameter of its own. It reads each route's declared dependencies once, puts them in order,
 and calls them for each request. A route or a request that it cannot serve in just that way goes through FastAPI.
@@ -23,8 +23,8 @@ from kinetune_api import problems
 
 Arguments = dict[str, Any]
 
-#: So many distinct paths and queries are remembered once they have been validated.
-_MAX_REMEMBERED = 2048
+#: How many distinct paths, and how many query strings, have their validated parameters cached.
+_VALIDATION_CACHE_SIZE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class _Step:
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
+    """How to recognise one route's requests, and the calls that serve them."""
+
     route: BaseRoute
     methods: Collection[str]
     path_regex: re.Pattern[str]
@@ -45,7 +47,7 @@ class _Plan:
 
 
 class Shortcut:
-    """Serves the routes with these names. Their endpoints must return a `Response`."""
+    """ASGI middleware that serves the named routes itself. Their endpoints must return a `Response`."""
 
     def __init__(self, app: FastAPI, route_names: Collection[str]) -> None:
         self.app = app
@@ -58,36 +60,38 @@ class Shortcut:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         for plan in self.plans:
-            path = scope.get("method") in plan.methods and plan.path_regex.match(scope["path"])
-            if path and (arguments := _arguments(plan, scope)) is not None:
-                scope.update(app=self.app, route=plan.route, path_params=path.groupdict())
+            matched = scope.get("method") in plan.methods and plan.path_regex.match(scope["path"])
+            if matched and (arguments := _arguments(plan, scope)) is not None:
+                scope.update(app=self.app, route=plan.route, path_params=matched.groupdict())
                 await _serve(plan, arguments, Request(scope, receive), send)
                 return
         await self.app(scope, receive, send)
 
 
 async def _serve(plan: _Plan, arguments: list[Arguments], request: Request, send: Send) -> None:
+    """Call each dependency and then the endpoint, and send the response or the problem reply."""
     results: dict[object, Any] = {}
     try:
-        for step, own in zip(plan.steps, arguments, strict=True):
-            given = {each.name: results[each.call] for each in step.dependant.dependencies if each.name}
+        for step, parameters in zip(plan.steps, arguments, strict=True):
+            injected = {each.name: results[each.call] for each in step.dependant.dependencies if each.name}
             if name := step.dependant.request_param_name:
-                given[name] = request
-            results[step.call] = await step.call(**own, **given)
+                injected[name] = request
+            results[step.call] = await step.call(**parameters, **injected)
     except Exception as error:
         refusal = await problems.reply(request, error)
         await refusal(request.scope, request.receive, send)
         if not isinstance(error, problems.EXPECTED):
             raise
     else:
-        await results[plan.steps[-1].call](request.scope, request.receive, send)
+        response = results[plan.steps[-1].call]
+        await response(request.scope, request.receive, send)
 
 
 def _steps(dependant: Dependant) -> list[_Step] | None:
-    """Return the calls that a dependant needs, each once. Return `None` if one of them needs more of FastAPI."""
+    """Return a dependant's calls in dependency order, or `None` if any uses a FastAPI feature that is not supported."""
     call = dependant.call
     is_plain_coroutine = iscoroutinefunction(call) or iscoroutinefunction(type(call).__call__)
-    needs_more = (
+    unsupported_features = (
         dependant.body_params,
         dependant.cookie_params,
         dependant.response_param_name,
@@ -98,7 +102,7 @@ def _steps(dependant: Dependant) -> list[_Step] | None:
         dependant.concurrency,
         not dependant.use_cache,
     )
-    if call is None or not is_plain_coroutine or any(needs_more):
+    if call is None or not is_plain_coroutine or any(unsupported_features):
         return None
     steps: dict[object, _Step] = {}
     for dependency in dependant.dependencies:
@@ -112,28 +116,29 @@ def _arguments(plan: _Plan, scope: Scope) -> list[Arguments] | None:
     """Return each step's validated parameters, or `None` if any is invalid: FastAPI then words the refusal."""
     arguments = []
     for step, from_path in zip(plan.steps, _path_arguments(plan, scope["path"]), strict=True):
-        dependant, found = step.dependant, [from_path]
+        dependant = step.dependant
+        sources = [from_path]
         if dependant.query_params:
-            found.append(_query_arguments(step, scope["query_string"]))
+            sources.append(_query_arguments(step, scope["query_string"]))
         if dependant.header_params:
-            found.append(_validated(dependant.header_params, Headers(scope=scope)))
-        own: Arguments = {}
-        for each in found:
+            sources.append(_validated(dependant.header_params, Headers(scope=scope)))
+        merged: Arguments = {}
+        for each in sources:
             if each is None:
                 return None
-            own |= each
-        arguments.append(own)
+            merged |= each
+        arguments.append(merged)
     return arguments
 
 
-@lru_cache(_MAX_REMEMBERED)
+@lru_cache(_VALIDATION_CACHE_SIZE)
 def _path_arguments(plan: _Plan, path: str) -> list[Arguments | None]:
     matched = plan.path_regex.match(path)
     assert matched
     return [_validated(step.dependant.path_params, matched.groupdict()) for step in plan.steps]
 
 
-@lru_cache(_MAX_REMEMBERED)
+@lru_cache(_VALIDATION_CACHE_SIZE)
 def _query_arguments(step: _Step, query_string: bytes) -> Arguments | None:
     return _validated(step.dependant.query_params, QueryParams(query_string))
 
