@@ -6,6 +6,7 @@ from fastapi.responses import StreamingResponse
 
 from kinetune_ml.arrays import Array
 
+#: About how many numbers are encoded at a time.
 _SLICE_VALUES = 20_000
 
 
@@ -19,10 +20,13 @@ def streamed_arrays(**arrays: Array) -> Response:
 
     def pieces() -> Iterator[bytes]:
         for number, (name, array) in enumerate(arrays.items()):
-            yield f'{"]," if number else "{"}"{name}":['.encode()
-            step = max(1, _SLICE_VALUES * len(array) // array.size)
-            for at in range(0, len(array), step):
-                yield (b"," if at else b"") + msgspec.json.encode(array[at : at + step].tolist())[1:-1]
+            before_key = "]," if number else "{"
+            yield f'{before_key}"{name}":['.encode()
+            slice_rows = max(1, _SLICE_VALUES * len(array) // array.size)
+            for first in range(0, len(array), slice_rows):
+                json_list = msgspec.json.encode(array[first : first + slice_rows].tolist())
+                without_brackets = json_list[1:-1]
+                yield (b"," if first else b"") + without_brackets
         yield b"]}"
 
     return StreamingResponse(pieces(), media_type="application/json")
