@@ -16,7 +16,7 @@ TTL_S = 2.0
 _IN_USE_S = 30
 _MAX_ENTRIES = 50_000
 #: So many answers are checked in one query.
-_RENEWED_TOGETHER = 2000
+_RENEW_BATCH_ENTRIES = 2000
 
 
 class Invalidations:
@@ -87,8 +87,8 @@ class TtlCache(Generic[Key, Value]):
         """Check the answers in use together, which costs far less than asking for each anew. Drop the others."""
         at, entries = monotonic(), self._entries.copy()
         in_use = [(key, entry) for key, entry in entries.items() if entry.used_at > at - _IN_USE_S]
-        for first in range(0, len(in_use), _RENEWED_TOGETHER):
-            batch = dict(in_use[first : first + _RENEWED_TOGETHER])
+        for first in range(0, len(in_use), _RENEW_BATCH_ENTRIES):
+            batch = dict(in_use[first : first + _RENEW_BATCH_ENTRIES])
             asked_at = monotonic()
             for key in still_true({key: entry.value for key, entry in batch.items()}):
                 batch.pop(key).checked_at = asked_at

@@ -19,7 +19,7 @@ from kinetune_core.sessions.table import Analysis
 from kinetune_ml.signals.signal import MAX_SPAN_S
 
 #: A session with less signal than this, and no set, was started by accident and says nothing about the day.
-LEAST_SIGNAL_S = 10
+MIN_SIGNAL_S = 10
 SIGNAL_S = Recording.sample_count / Recording.rate_hz
 
 
@@ -57,7 +57,7 @@ class _Logged(NamedTuple):
 
     @property
     def has_enough_signal(self) -> bool:
-        return self.signal_s >= LEAST_SIGNAL_S
+        return self.signal_s >= MIN_SIGNAL_S
 
     @property
     def has_failed(self) -> bool:

@@ -9,7 +9,7 @@ from kinetune_core.adherence.schemas import AdherenceDay, ExerciseDay, Overlap, 
 #: A count may be one out, and short rests join sets, so a day is judged by its total, and this share of it will do.
 _ENOUGH = 0.9
 #: Less unknown movement than this is only putting the sensor on.
-_LEAST_UNKNOWN_S = 10
+_MIN_UNKNOWN_S = 10
 
 
 def judge(day: date, log: DayLog, prescriptions: Sequence[PrescriptionView]) -> AdherenceDay:
@@ -50,7 +50,7 @@ def _status_without_sets(log: DayLog, recognised_s: float) -> Status:
         return "failed"
     if not (log.has_enough_signal or log.sets or log.unsure):
         return "no_data"
-    return "unrecognised" if log.unknown_s > max(_LEAST_UNKNOWN_S, recognised_s) else "not_done"
+    return "unrecognised" if log.unknown_s > max(_MIN_UNKNOWN_S, recognised_s) else "not_done"
 
 
 def _day_status(log: DayLog, prescribed: list[ExerciseDay], if_no_sets: Status) -> Status:

@@ -7,7 +7,7 @@ from kinetune_core.sessions.timeline import Interval, without
 
 #: Two devices' clocks, and their views of where a set begins, may differ by this much. So what sticks out beyond a set
 #: that is already counted is a further part of the exercise only if it is longer.
-_LEAST_FURTHER_S = 6
+_MIN_REMAINDER_S = 6
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,6 @@ def _repeat(counted: TimedSet, left_out: TimedSet) -> Repeat:
 def _remainders(own: TimedSet, rivals: list[TimedSet]) -> list[TimedSet]:
     spans: list[Interval] = [(own.start_s, own.end_s)]
     for rival in rivals:
-        spans = [part for span in spans for part in without(span, (rival.start_s, rival.end_s), _LEAST_FURTHER_S)]
+        spans = [part for span in spans for part in without(span, (rival.start_s, rival.end_s), _MIN_REMAINDER_S)]
     parts = (own.part(*span) for span in spans)
     return [part for part in parts if part.repetitions or not own.repetitions]

@@ -27,18 +27,18 @@ from kinetune_core.people.table import Person
 from kinetune_core.recordings.table import Recording
 
 #: A person is behind if they did under this share of the last seven days' dose.
-_LEAST_SHARE_DONE = 0.6
+_MIN_SHARE_DONE = 0.6
 #: Recognition has fallen if its share dropped by this much.
 _RECOGNITION_FALL = 0.2
 #: With less movement than this, the share that was recognised means nothing.
-_LEAST_MOVED_S = 30
+_MIN_MOVED_S = 30
 _NO_WEEKS = RecentWeeks()
 
 # Uploads are too frequent to refresh a standing each, so the list asks the index of recordings.
 _LAST_SESSION_AT = (
     select(Recording.started_at)
     .where(Recording.person_key == Person.key, Recording.purpose == "session", Recording.started_at.is_not(None))
-    .where(day_logs.SIGNAL_S >= day_logs.LEAST_SIGNAL_S)
+    .where(day_logs.SIGNAL_S >= day_logs.MIN_SIGNAL_S)
     .order_by(Recording.started_at.desc())
     .limit(1)
     .scalar_subquery()
@@ -95,7 +95,7 @@ def judge(
     before = _share_recognised(each for each in recent.moved if today - 28 <= each.day < week_ago)
     concerns: dict[Concern, bool] = {
         "silent": is_silent,
-        "behind": best_share is not None and best_share < _LEAST_SHARE_DONE and not is_silent,
+        "behind": best_share is not None and best_share < _MIN_SHARE_DONE and not is_silent,
         "recognised_less": recognised is not None and before is not None and recognised < before - _RECOGNITION_FALL,
         "analysis_failed": any(day >= week_ago for day in failed_days),
     }
@@ -140,7 +140,7 @@ def _share_recognised(days: Iterable[MovedDay]) -> float | None:
     for day in days:
         recognised_s += day.recognised_s
         total_s += day.recognised_s + day.unknown_s
-    return round(recognised_s / total_s, 3) if total_s >= _LEAST_MOVED_S else None
+    return round(recognised_s / total_s, 3) if total_s >= _MIN_MOVED_S else None
 
 
 def _urgency(each: Standing) -> tuple[int, bool, bool, float, str]:

@@ -33,7 +33,7 @@ class ModelRequest(NamedTuple):
     person: PersonRef
     #: `None` asks for `live`.
     pinned_version: int | None = None
-    least_support_revision: int = 0
+    min_support_revision: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ class Choice(NamedTuple):
 def choose(db: Session, request: ModelRequest) -> Choice:
     """Choose the person's model of the pinned version or of `live`. While that of `live` is built, their last one."""
     person = people.get(db, request.person)
-    if request.least_support_revision > person.support_revision:
+    if request.min_support_revision > person.support_revision:
         raise Invalid("unknown_revision", f"This person's support revision is only {person.support_revision}.")
     live, pinned = person.cohort.live_version, request.pinned_version
     wanted = live if pinned is None else versions.usable(db, person.cohort, pinned).version
     candidates = [
         model
         for model in db.scalars(_OWN, {"person": person.key})
-        if model.support_revision >= request.least_support_revision and _may_serve(model, person, pinned)
+        if model.support_revision >= request.min_support_revision and _may_serve(model, person, pinned)
     ]
     best = max(candidates, key=lambda each: (each.support_revision, each.version == wanted, each.key), default=None)
     chosen = None

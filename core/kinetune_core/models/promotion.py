@@ -18,7 +18,7 @@ from kinetune_ml.methods.validation import protocols
 from kinetune_ml.methods.validation.folds import Fold, score_model
 
 #: With fewer people than this, a difference in scores says more about them than about the models.
-LEAST_PEOPLE = 3
+MIN_PEOPLE = 3
 #: Without enrolment, a candidate's accuracy may fall this far below that of `live`.
 _MAX_POPULATION_LOSS = 0.15
 
@@ -47,10 +47,10 @@ def judge(
 
 def compare(candidate: dict[str, float], live: dict[str, float], live_version: int) -> Promotion:
     """Decide from each person's two scores. The candidate must lead by more than the standard error of its lead."""
-    if len(candidate) < LEAST_PEOPLE:
+    if len(candidate) < MIN_PEOPLE:
         reason = (
             f"Too few people are unseen by both this version and live to compare them ({len(candidate)} of the "
-            f"{LEAST_PEOPLE} needed), so live was kept. Set the alias to promote it anyway."
+            f"{MIN_PEOPLE} needed), so live was kept. Set the alias to promote it anyway."
         )
         return Promotion(promoted=False, reason=reason)
     gains = [candidate[person] - live[person] for person in candidate]

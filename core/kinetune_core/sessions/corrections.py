@@ -15,7 +15,7 @@ from kinetune_core.sessions.table import Correction
 
 MAX_CORRECTIONS = 1000
 #: The repetitions of a longer stretch must be given.
-_LONGEST_COUNTED_S = 1800
+_MAX_COUNTED_S = 1800
 
 
 def create(db: Session, caller: Caller, person: Person, session: Recording, request: CorrectionCreate) -> Correction:
@@ -81,6 +81,6 @@ def _counted(db: Session, person: Person, session: Recording, start_s: float, en
     for bout in found.bouts + found.unsure:
         if bout.repetitions and abs(bout.start_s - start_s) < 1 and abs(bout.end_s - end_s) < 1:
             return bout.repetitions
-    if end_s - start_s > _LONGEST_COUNTED_S or session.signal_removed:
+    if end_s - start_s > _MAX_COUNTED_S or session.signal_removed:
         return None
     return count_repetitions(excerpts.excerpt(db, session, start_s, end_s), person.cohort.layout)

@@ -10,7 +10,7 @@ from kinetune_core.sessions.schemas import BoutView
 from kinetune_core.sessions.table import Analysis, Correction
 
 #: What a correction leaves of a bout is dropped if it is shorter than this, or than two repetitions.
-_LEAST_LEFT_S = 3
+_MIN_REMAINDER_S = 3
 
 Interval = tuple[float, float]
 
@@ -33,17 +33,17 @@ def of(db: Session, session: Recording) -> Timeline:
     for correction in db.scalars(select(Correction).filter_by(recording_key=session.key).order_by(Correction.key)):
         cut = correction.start_s, correction.end_s
         bouts, unsure = _outside(bouts, cut), _outside(unsure, cut)
-        unknown = [part for span in unknown for part in without(span, cut, _LEAST_LEFT_S)]
+        unknown = [part for span in unknown for part in without(span, cut, _MIN_REMAINDER_S)]
         if correction.activity:
             bouts.append(_as_bout(correction, correction.activity))
     return Timeline(sorted(bouts, key=lambda bout: bout.start_s), unsure, unknown)
 
 
-def without(span: Interval, cut: Interval, least_s: float) -> list[Interval]:
-    """Return what is left of a span on each side of a cut, leaving out any remainder shorter than `least_s`."""
+def without(span: Interval, cut: Interval, min_s: float) -> list[Interval]:
+    """Return what is left of a span on each side of a cut, leaving out any remainder shorter than `min_s`."""
     if cut[1] <= span[0] or cut[0] >= span[1]:
         return [span]
-    return [(start_s, end_s) for start_s, end_s in ((span[0], cut[0]), (cut[1], span[1])) if end_s - start_s >= least_s]
+    return [(start_s, end_s) for start_s, end_s in ((span[0], cut[0]), (cut[1], span[1])) if end_s - start_s >= min_s]
 
 
 def _as_bout(correction: Correction, activity: str) -> BoutView:
@@ -60,8 +60,8 @@ def _outside(bouts: list[BoutView], cut: Interval) -> list[BoutView]:
     """Return what is left of some bouts once a span is cut out. A part with no share of its bout's count is dropped."""
     left = []
     for bout in bouts:
-        least_s = max(_LEAST_LEFT_S, 2 * (bout.tempo_s or 0))
-        parts = (_part(bout, *span) for span in without((bout.start_s, bout.end_s), cut, least_s))
+        min_s = max(_MIN_REMAINDER_S, 2 * (bout.tempo_s or 0))
+        parts = (_part(bout, *span) for span in without((bout.start_s, bout.end_s), cut, min_s))
         left += [part for part in parts if part.repetitions or not bout.repetitions]
     return left
 

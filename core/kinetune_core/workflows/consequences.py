@@ -32,7 +32,7 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 #: a time, takes a fixed share of a worker.
 _DELAY_SHARE = 1 / 500
 #: A shorter delay is not worth waiting for a sweep.
-_LEAST_DELAY_S = 0.5
+_MIN_DELAY_S = 0.5
 #: An enrolment arrives a recording at a time, and nothing marks its end. So new support applies to the analyses of the
 #: last hour, and to the sessions that were done in the last day.
 _RECENT_ANALYSIS = timedelta(hours=1)
@@ -52,7 +52,7 @@ def uploads_stored(work: UnitOfWork, uploads: Sequence[Stored]) -> None:
             sets_changed(work, person, recording)
         if _can_be_analysed(recording):
             delay_s = 0 if stored.is_first else recording.duration_s * _DELAY_SHARE
-            delays_s[_subject(person, recording.key)] = delay_s if delay_s > _LEAST_DELAY_S else 0
+            delays_s[_subject(person, recording.key)] = delay_s if delay_s > _MIN_DELAY_S else 0
     jobs.request_all(work.db, Analyse(), delays_s)
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import exc
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_TOGETHER = 200
+_MAX_BATCH_ITEMS = 200
 #: A commit that takes longer is waiting for someone's lock, so another writer starts beside it.
 _PATIENCE_S = 0.25
 _MAX_WRITERS = 8
@@ -57,11 +57,11 @@ class GroupCommit(Generic[Item, Result]):
     async def _next_batch(self) -> list[_Waiting[Item, Result]]:
         """Let the requests that have arrived catch up first, since a commit costs as much as reading several."""
         seen = -1
-        while seen < len(self._waiting) < _MAX_TOGETHER:
+        while seen < len(self._waiting) < _MAX_BATCH_ITEMS:
             seen = len(self._waiting)
             for _ in range(_LOOP_TURNS):
                 await asyncio.sleep(0)
-        batch, self._waiting = self._waiting[:_MAX_TOGETHER], self._waiting[_MAX_TOGETHER:]
+        batch, self._waiting = self._waiting[:_MAX_BATCH_ITEMS], self._waiting[_MAX_BATCH_ITEMS:]
         return batch
 
     async def _write_batch(self, batch: list[_Waiting[Item, Result]]) -> None:

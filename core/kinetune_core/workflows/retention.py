@@ -16,7 +16,7 @@ from kinetune_core.workflows.backend import Backend
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 #: So many sessions are marked in one transaction, which holds their cohort's exclusive lock.
-_SESSIONS_TOGETHER = 200
+_BATCH_SESSIONS = 200
 
 
 def remove_old_signals(backend: Backend) -> None:
@@ -33,9 +33,9 @@ def remove_old_signals(backend: Backend) -> None:
         )
         with database.read() as db:
             keys = list(db.scalars(old))
-        for first in range(0, len(keys), _SESSIONS_TOGETHER):
+        for first in range(0, len(keys), _BATCH_SESSIONS):
             with backend.unit_of_work() as work:
-                _mark_removed(work, cohort.id, keys[first : first + _SESSIONS_TOGETHER])
+                _mark_removed(work, cohort.id, keys[first : first + _BATCH_SESSIONS])
     is_marked = Chunk.recording_key.in_(select(Recording.key).where(Recording.signal_removed))
     delete_in_batches(database, Chunk, is_marked, func.length(Chunk.packed_samples))
     database.scrub()

@@ -20,7 +20,7 @@ from kinetune_core.workflows import consequences, ingest
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 from kinetune_ml.reading import Hints, Reading
 
-_LONGEST_SUPPORT_S = 120
+_MAX_SUPPORT_S = 120
 
 
 def correct(work: UnitOfWork, caller: Caller, ref: PersonRef, session_id: str, request: CorrectionCreate) -> Correction:
@@ -54,7 +54,7 @@ def add_to_support(
     """Copy a set into the person's enrolment. Asking twice copies it once, unless the copy was deleted in between."""
     person = people.lock(work.db, ref)
     session = recordings.get_session(work.db, caller, person, session_id)
-    end_s = min(request.end_s, request.start_s + _LONGEST_SUPPORT_S)
+    end_s = min(request.end_s, request.start_s + _MAX_SUPPORT_S)
     signal = excerpts.excerpt(work.db, session, request.start_s, end_s)
     started_at = session.started_at and session.started_at + timedelta(seconds=request.start_s)
     reading = Reading(signal, person.cohort.sensor, Hints(started_at=started_at))

@@ -23,7 +23,7 @@ from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
 from kinetune_ml.methods.validation.scores import Scores
 
 #: A cohort can spare its reserved people only if this many are left to train on.
-_LEAST_TRAINING_PEOPLE = 12
+_MIN_TRAINING_PEOPLE = 12
 #: A smaller cohort is trained on everyone, and scored by cross-validation.
 _SMALL_COHORT_FOLDS = 3
 #: Calibrating makes the version's own training this many times as long as a fold's.
@@ -66,7 +66,7 @@ def _split(data: TrainingData) -> Fold:
     """Hold out the reserved people, or no one if the cohort cannot spare them."""
     reserved = data.reserved()
     others = len(data.population) - len(reserved)
-    can_spare = len(reserved) >= promotion.LEAST_PEOPLE and others >= _LEAST_TRAINING_PEOPLE
+    can_spare = len(reserved) >= promotion.MIN_PEOPLE and others >= _MIN_TRAINING_PEOPLE
     return Fold.testing(reserved if can_spare else (), data.population)
 
 

@@ -22,7 +22,7 @@ from kinetune_core.recordings.windows import labelled
 from kinetune_core.sessions import labels
 from kinetune_core.sessions.table import Correction
 
-_LONGEST_TRAINING = timedelta(hours=12)
+_MAX_TRAINING_TIME = timedelta(hours=12)
 
 
 class _Source(NamedTuple):
@@ -86,7 +86,7 @@ def _will_stay(cohort: Cohort, holds_signals: bool) -> ColumnElement[bool]:
     if not cohort.keep_signal_days:
         return true()
     kept_for = timedelta(days=cohort.keep_signal_days)
-    needed_for = max(_LONGEST_TRAINING, kept_for / 2) if holds_signals else _LONGEST_TRAINING
+    needed_for = max(_MAX_TRAINING_TIME, kept_for / 2) if holds_signals else _MAX_TRAINING_TIME
     return or_(Recording.purpose != "session", Recording.received_at > now() - kept_for + needed_for)
 
 
