@@ -1,4 +1,4 @@
-"""A cache of the database's recent answers, so that a prediction need not ask it."""
+"""A cache of the database's recent answers, so that a prediction need not fetch it."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ TTL_S = 2.0
 #: An answer is renewed for as long as it is asked for at least this often.
 _IN_USE_S = 30
 _MAX_ENTRIES = 50_000
-#: So many answers are checked in one query.
+#: How many answers are checked in one query.
 _RENEW_BATCH_ENTRIES = 2000
 
 
@@ -64,34 +64,37 @@ class TtlCache(Generic[Key, Value]):
         self._scopes_of = scopes_of
         self._is_cacheable = is_cacheable
 
-    async def get(self, key: Key, ask: Callable[[], Value]) -> Value:
+    async def get(self, key: Key, fetch: Callable[[], Value]) -> Value:
         """Return the cached answer, or else `load` one."""
         entry, at = self._entries.get(key), monotonic()
         if entry is None or entry.checked_at <= at - TTL_S:
-            return await self.load(key, ask)
+            return await self.load(key, fetch)
         if self._invalidations.any_since(entry.checked_at, entry.scopes):
-            return await self.load(key, ask)
+            return await self.load(key, fetch)
         entry.used_at = at
         return entry.value
 
-    async def load(self, key: Key, ask: Callable[[], Value]) -> Value:
-        """Call `ask` in a thread, and cache its answer."""
-        asked_at = monotonic()
-        value = await to_thread.run_sync(ask)
+    async def load(self, key: Key, fetch: Callable[[], Value]) -> Value:
+        """Call `fetch` in a thread, and cache its answer."""
+        fetched_at = monotonic()
+        value = await to_thread.run_sync(fetch)
         self._entries.pop(key, None)
         if self._is_cacheable(value) and len(self._entries) < _MAX_ENTRIES:
-            self._entries[key] = _Entry(value, self._scopes_of(key), asked_at, asked_at)
+            self._entries[key] = _Entry(value, self._scopes_of(key), fetched_at, fetched_at)
         return value
 
-    def renew(self, still_true: Callable[[dict[Key, Value]], Iterable[Key]]) -> None:
-        """Check the answers in use together, which costs far less than asking for each anew. Drop the others."""
+    def renew(self, find_valid: Callable[[dict[Key, Value]], Iterable[Key]]) -> None:
+        """Revalidate the entries in use, in batches, and drop those that are invalid or expired.
+
+        `find_valid` takes a batch and returns the keys whose values still hold. That costs far less than fetching each.
+        """
         at, entries = monotonic(), self._entries.copy()
         in_use = [(key, entry) for key, entry in entries.items() if entry.used_at > at - _IN_USE_S]
         for first in range(0, len(in_use), _RENEW_BATCH_ENTRIES):
             batch = dict(in_use[first : first + _RENEW_BATCH_ENTRIES])
-            asked_at = monotonic()
-            for key in still_true({key: entry.value for key, entry in batch.items()}):
-                batch.pop(key).checked_at = asked_at
+            fetched_at = monotonic()
+            for key in find_valid({key: entry.value for key, entry in batch.items()}):
+                batch.pop(key).checked_at = fetched_at
             for key in batch:
                 self._entries.pop(key, None)
         for key, entry in entries.items():

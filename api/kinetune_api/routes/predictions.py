@@ -34,7 +34,8 @@ async def predict(
 ) -> Response:
     """Classify each window of a signal. It is stored only if `session` is given."""
     body = await signal_body.receive(request, query)
-    wanted = ModelRequest(ref, None if query.model == "live" else int(query.model), query.support_revision)
+    pinned_version = None if query.model == "live" else int(query.model)
+    wanted = ModelRequest(ref, pinned_version, query.support_revision)
     chosen, personal = await serving.model_for(context.service.backend, wanted)
     reading = await signal_body.read(context, body, personal.model.layout)
     classify = partial(predictions.predict, chosen, personal, reading, may_be_short=bool(query.session))

@@ -25,23 +25,31 @@ class Replaced(Conflict):
     """The personal model was deleted between being chosen and being read."""
 
 
-def _size(weights: Weights) -> int:
+def _size_bytes(weights: Weights) -> int:
     return _ENTRY_OVERHEAD_BYTES + sum(array.nbytes for array in weights.values())
 
 
 class ModelCache:
-    """Half the room is for model versions, and half for the personal parts, which hold no reference to them."""
+    """Two LRU caches of equal size: one of model versions, and one of personal models' own weights.
+
+    A personal entry holds no reference to its version, so evicting a version frees its memory.
+    """
 
     def __init__(self, database: Database, megabytes: int) -> None:
         self._database = database
-        room = megabytes * 2**20 // 2
+        max_bytes = megabytes * 2**20 // 2
         # An entry larger than the whole cache is still kept, alone, rather than read for every request.
-        self._versions: LRUCache[int, Model[Any]] = LRUCache(room, lambda model: min(room, _size(model.weights)))
-        self._personal: LRUCache[int, _Personal] = LRUCache(room, lambda entry: min(room, _size(entry[1])))
+        self._versions: LRUCache[int, Model[Any]] = LRUCache(
+            max_bytes, lambda model: min(max_bytes, _size_bytes(model.weights))
+        )
+        self._personal: LRUCache[int, _Personal] = LRUCache(
+            max_bytes, lambda entry: min(max_bytes, _size_bytes(entry[1]))
+        )
         self._lock = Lock()
         self._loading_version = Lock()
 
     def version(self, key: int) -> Model[Any]:
+        """Return a model version, reading it from the database if it is not cached."""
         if model := self._loaded_version(key):
             return model
         with self._loading_version:
@@ -56,12 +64,13 @@ class ModelCache:
         return model
 
     def loaded(self, version_key: int, key: int) -> PersonalModel | None:
-        """Return a personal model, if it can be had without the database."""
+        """Return a personal model if both it and its version are cached, or else `None`."""
         with self._lock:
             model, entry = self._versions.get(version_key), self._personal.get(key)
         return PersonalModel(model, *entry) if model and entry else None
 
     def personal(self, version_key: int, key: int) -> PersonalModel:
+        """Return a personal model, reading it if it is not cached. Raise `Replaced` if it has been deleted."""
         model = self.version(version_key)
         if personal := self.loaded(version_key, key):
             return personal

@@ -18,7 +18,7 @@ from kinetune_core.people.schemas import PersonRef
 from kinetune_core.people.table import Person
 
 # Every API process runs these all day, so they are built once.
-_OWN = select(StoredPersonalModel).filter_by(person_key=bindparam("person"))
+_MODELS_OF_PERSON = select(StoredPersonalModel).filter_by(person_key=bindparam("person"))
 _STILL_CURRENT = (
     select(StoredPersonalModel.key)
     .join(Person)
@@ -42,7 +42,7 @@ class ChosenModel:
     version_key: int
     version: int
     support_revision: int
-    #: If not, it is of an older version or older support, and answers only until its successor is built.
+    #: False for a stand-in: a model of an older version or older support, which answers until its successor is built.
     is_current: bool
 
 
@@ -53,7 +53,10 @@ class Choice(NamedTuple):
 
 
 def choose(db: Session, request: ModelRequest) -> Choice:
-    """Choose the person's model of the pinned version or of `live`. While that of `live` is built, their last one."""
+    """Return the personal model to serve, and the job to queue if the requested one is missing.
+
+    While a person's model for `live` is being built, their previous one stands in.
+    """
     person = people.get(db, request.person)
     if request.min_support_revision > person.support_revision:
         raise Invalid("unknown_revision", f"This person's support revision is only {person.support_revision}.")
@@ -61,9 +64,10 @@ def choose(db: Session, request: ModelRequest) -> Choice:
     wanted = live if pinned is None else versions.usable(db, person.cohort, pinned).version
     candidates = [
         model
-        for model in db.scalars(_OWN, {"person": person.key})
+        for model in db.scalars(_MODELS_OF_PERSON, {"person": person.key})
         if model.support_revision >= request.min_support_revision and _may_serve(model, person, pinned)
     ]
+    # Prefer the newest support, then the requested version, then the model that was stored last.
     best = max(candidates, key=lambda each: (each.support_revision, each.version == wanted, each.key), default=None)
     chosen = None
     if best:
@@ -71,7 +75,7 @@ def choose(db: Session, request: ModelRequest) -> Choice:
         chosen = ChosenModel(best.key, best.version_key, best.version, best.support_revision, is_current)
     if best and best.version == wanted:
         return Choice(chosen, None)
-    # A version that ops have left may stand in for a while, but not for good.
+    # A model of a version that is no longer live may stand in, but only while the right one is being built.
     return Choice(chosen, _job_needed(db, person, Personalise(version=None if wanted == live else wanted)))
 
 
@@ -81,7 +85,10 @@ def still_current(db: Session, keys: list[int]) -> set[int]:
 
 
 def _may_serve(model: StoredPersonalModel, person: Person, pinned: int | None) -> bool:
-    """A model built for a pinned request never stands in for `live`, and is never served out of date."""
+    """Return whether a stored model may answer a request for the `pinned` version, or for `live` if that is `None`.
+
+    A model that was built for a pinned request never stands in for `live`, and is never served with old support.
+    """
     cohort = person.cohort
     if pinned is None:
         return model.version == cohort.live_version or model.was_live

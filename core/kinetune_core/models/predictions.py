@@ -13,7 +13,10 @@ _MAX_EXPLAINED = 100
 
 
 def predict(chosen: ChosenModel, personal: PersonalModel, reading: Reading, *, may_be_short: bool) -> PredictionView:
-    """Classify each window. A signal that `may_be_short`, as a session's chunk may, can have none."""
+    """Classify each window of a signal, and return the reply.
+
+    With `may_be_short`, as for a session's chunk, a signal shorter than a window gives no windows instead of an error.
+    """
     windows, warning_codes = [], warnings.of_reading(reading)
     try:
         predictions = personal.predict(reading.signal)

@@ -21,13 +21,13 @@ class Backend:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Keep the caches true, and finish deferred scrubbing, until the block ends."""
+        """Revalidate the caches, and retry any deferred `Database.scrub`, in the background until the block ends."""
         with every(RECHECK_S, self.caches.recheck), every(_SCRUB_RETRY_S, self.database.finish_scrub):
             yield
 
     @contextmanager
     def unit_of_work(self, *audit_events: AuditEvent | None) -> Iterator[UnitOfWork]:
-        """Open a transaction. It commits on leaving the block, with those of the events that are not yet recorded."""
+        """Open a transaction that commits on leaving the block, together with any audit events not yet recorded."""
         events = [event for event in audit_events if event and not event.is_recorded]
         with self.database.write() as db:
             yield UnitOfWork(db, events, self.database, self.caches.invalidations)

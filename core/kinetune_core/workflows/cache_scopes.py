@@ -9,10 +9,10 @@ TOKENS: Hashable = "tokens"
 
 
 def of_cohort(cohort_id: str) -> Hashable:
-    """Which model serves each of a cohort's people."""
+    """Return the scope of the cached model choices of all of a cohort's people."""
     return "cohort", cohort_id
 
 
 def of_person(person: PersonRef) -> Hashable:
-    """Which model serves one person."""
+    """Return the scope of one person's cached model choices."""
     return "person", person.cohort_id, person.person_id

@@ -1,4 +1,4 @@
-"""All that a process remembers of the database, and the one way in which that is kept true.
+"""A process's caches of database rows, and their revalidation.
 
 Each process checks what it has cached against the database several times in `TTL_S`, so it sees any other process's
 change within that time. It sees its own at once, because `consequences` invalidates the scopes that they touch.
@@ -39,9 +39,10 @@ class Caches:
         self.models = ModelCache(database, model_megabytes)
 
     def recheck(self) -> None:
+        """Revalidate every cache against the database."""
         self.callers.renew(self._still_valid)
         self.chosen_models.renew(self._still_current)
-        # A cohort's layout never changes.
+        # A cohort's layout never changes, so every key is still valid.
         self.layouts.renew(list)
         self.models.drop_deleted()
         self.invalidations.prune()

@@ -15,16 +15,22 @@ from kinetune_ml import PersonalModel
 
 
 async def model_for(backend: Backend, request: ModelRequest) -> tuple[ChosenModel, PersonalModel]:
-    ask = partial(choose_model, backend, request)
+    """Return which stored personal model answers a request, and that model, loaded."""
+    choose = partial(choose_model, backend, request)
     try:
-        return await _loaded(backend, await backend.caches.chosen_models.get(request, ask))
+        chosen = await backend.caches.chosen_models.get(request, choose)
+        return await _load(backend, chosen)
     except Replaced:
-        # Its successor was stored in the same transaction, so the caller need not be refused.
-        return await _loaded(backend, await backend.caches.chosen_models.load(request, ask))
+        # The transaction that deleted the chosen model also stored its successor, so choose again.
+        chosen = await backend.caches.chosen_models.load(request, choose)
+        return await _load(backend, chosen)
 
 
 def choose_model(backend: Backend, request: ModelRequest) -> ChosenModel:
-    """Ask the database. A model that is missing is asked for, and until one can stand in, this raises a conflict."""
+    """Choose a personal model from the database, and queue a job if the requested one is missing.
+
+    Raise `Conflict` if no model can stand in until that job is done.
+    """
     with backend.database.read() as db:
         chosen, job_needed = choice.choose(db, request)
     if job_needed:
@@ -35,7 +41,7 @@ def choose_model(backend: Backend, request: ModelRequest) -> ChosenModel:
     return chosen
 
 
-async def _loaded(backend: Backend, chosen: ChosenModel) -> tuple[ChosenModel, PersonalModel]:
+async def _load(backend: Backend, chosen: ChosenModel) -> tuple[ChosenModel, PersonalModel]:
     models = backend.caches.models
     if personal := models.loaded(chosen.version_key, chosen.key):
         return chosen, personal
