@@ -16,12 +16,19 @@ from kinetune_ml.signals.resampling import LONGEST_STALL_S, gaps_in, grid_size, 
 from kinetune_ml.signals.signal import MAX_SPAN_S
 from kinetune_ml.signals.windows import windows_in
 
+#: The most values (samples × channels) in a recording: 400 MB as float32.
 MAX_VALUES = 100_000_000
 MAX_GAPS = 20_000
 #: Chunks that are dated by a phone's clock may overlap by this much through its jitter alone.
 _JITTER_S = 0.5
-#: A chunk's date and its timestamps tell the same story if they differ by less than this.
+#: How far a chunk may be from its true place: the jitter of its own date, plus that of its neighbour's.
+_MAX_SHIFT_US = 2 * _JITTER_S * 1e6
+#: A chunk's offsets by date and by device clock agree if they differ by less than this.
 _CLOCKS_AGREE_S = 2
+#: Two samples are at the same time if they are within this share of a sample period.
+_SAME_TIME_PERIODS = 0.2
+#: Two values are equal if they differ by less than this, in the cohort's units.
+_SAME_VALUE_TOLERANCE = 1e-4
 
 
 def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
@@ -37,8 +44,9 @@ def require_bounded(duration_s: float, samples: int, layout: Layout) -> None:
 
 
 def offset_s(recording: Recording, date_s: float | None, clock_s: float | None) -> float:
-    """Return how long after the recording's anchor a chunk begins.
+    """Return the seconds from a recording's anchor, the start of the first chunk to arrive, to this chunk's start.
 
+    `date_s` is the chunk's date in seconds since 1970, and `clock_s` is its first timestamp on the device's clock.
     Apps date each chunk and restart its clock, or date the session and let the clock run, or let both advance.
     """
     by_clock = (clock_s or 0) - (recording.anchor_clock_s or 0)
@@ -49,18 +57,27 @@ def offset_s(recording: Recording, date_s: float | None, clock_s: float | None) 
             )
         return by_clock
     by_date = date_s - recording.anchor_date_s
-    if abs(by_date - by_clock) < min(abs(by_date) / 2, _CLOCKS_AGREE_S):
+    clocks_agree = abs(by_date - by_clock) < min(abs(by_date) / 2, _CLOCKS_AGREE_S)
+    if clocks_agree:
         return by_clock
-    # If both have advanced, but not together, the clock stood still while the phone slept.
-    return by_date + by_clock if min(abs(by_date), abs(by_clock)) < _JITTER_S else by_date
+    only_one_advanced = min(abs(by_date), abs(by_clock)) < _JITTER_S
+    if only_one_advanced:
+        return by_date + by_clock
+    # Both have advanced, but not together: the clock stood still while the phone slept.
+    return by_date
 
 
 def add(chunks: ChunkWriter, recording: Recording, signal: Signal, after_s: float, layout: Layout) -> bool:
-    """Add what a recording lacks of a signal, bring its figures up to date, and say if there was any."""
+    """Add the samples that a recording lacks, and update its measurements. Return whether any were new.
+
+    The signal begins `after_s` seconds after the recording's anchor.
+    """
     require_bounded(abs(after_s), 0, layout)
     is_even = recording.is_even and signal.timestamps is None and signal.rate_hz == recording.rate_hz
     if is_even:
-        times_us = (round(after_s * signal.rate_hz) + np.arange(len(signal.samples))) * (1e6 / signal.rate_hz)
+        # Snap to the recording's sample grid, so that it stays evenly sampled.
+        sample_numbers = round(after_s * signal.rate_hz) + np.arange(len(signal.samples))
+        times_us = sample_numbers * (1e6 / signal.rate_hz)
     else:
         times_us = round(after_s * 1e6) + signal.times_s * 1e6
     samples, times_us = signal.samples, np.rint(times_us).astype(np.int64)
@@ -70,85 +87,120 @@ def add(chunks: ChunkWriter, recording: Recording, signal: Signal, after_s: floa
         return False
     recording.is_even = is_even
     recording.sample_count += len(samples)
-    _measure(recording, _stretches(recording, times_us, layout), signal, layout)
+    stretches_us = _merged_stretches(recording, times_us, layout)
+    _update_measurements(recording, stretches_us, signal, layout)
     chunks.add(recording, samples, times_us)
     return True
 
 
 def _new_rows(chunks: ChunkWriter, recording: Recording, samples: Array, times_us: Array) -> tuple[Array, Array]:
-    """Return the samples that the recording lacks, and their times. A stored one has the same values and time."""
-    near_us = 2e5 / recording.rate_hz
+    """Return the samples that the recording lacks, and their times.
+
+    A sample is a duplicate if a stored one has the same values and time. If the overlapping samples disagree instead,
+    the chunk's date is taken to have jittered: duplicates are found by value alone, and the rest are moved clear.
+    """
+    tolerance_us = _SAME_TIME_PERIODS * 1e6 / recording.rate_hz
     firsts_us, lasts_us = recording.stretches_us.T
-    if not ((lasts_us >= times_us[0] - near_us) & (firsts_us <= times_us[-1] + near_us)).any():
+    overlaps_stretch = (lasts_us >= times_us[0] - tolerance_us) & (firsts_us <= times_us[-1] + tolerance_us)
+    if not overlaps_stretch.any():
         return samples, times_us
-    around = chunks.between(recording, int(times_us[0] - 2e6 * _JITTER_S), int(times_us[-1] + 2e6 * _JITTER_S))
-    if around is None:
+    nearby = chunks.between(recording, int(times_us[0] - _MAX_SHIFT_US), int(times_us[-1] + _MAX_SHIFT_US))
+    if nearby is None:
         return samples, times_us
-    known, known_us = around
-    nearest = np.searchsorted((known_us[1:] + known_us[:-1]) / 2, times_us)
-    apart_us = np.abs(known_us[nearest] - times_us)
-    is_equal = (np.abs(known[nearest] - samples) < 1e-4).all(axis=1)
-    is_covered = apart_us <= 3 * near_us
-    differing = is_covered & ~is_equal
-    is_new = ~(is_equal & (apart_us <= near_us))
-    if differing.sum() > max(2, is_covered.sum() / 2) or (differing & (recording.is_even | (apart_us == 0))).any():
-        # Dates that jitter shift a chunk against the one that it overlaps, so its rows are looked for anywhere in that.
-        is_found = np.isin(_fingerprints(samples), _fingerprints(known))
-        if is_found[is_covered].mean() >= 0.5:
-            is_new = ~is_found
+    stored, stored_us = nearby
+
+    # Compare each incoming sample with the stored one that is nearest in time.
+    midpoints_us = (stored_us[1:] + stored_us[:-1]) / 2
+    nearest = np.searchsorted(midpoints_us, times_us)
+    apart_us = np.abs(stored_us[nearest] - times_us)
+    is_equal = (np.abs(stored[nearest] - samples) < _SAME_VALUE_TOLERANCE).all(axis=1)
+    is_duplicate = is_equal & (apart_us <= tolerance_us)
+    is_new = ~is_duplicate
+    # Just over half a period, so every sample that falls among stored ones counts.
+    is_overlapping = apart_us <= 3 * tolerance_us
+    disagrees = is_overlapping & ~is_equal
+
+    most_disagree = disagrees.sum() > max(2, is_overlapping.sum() / 2)
+    # A sample with a timestamp of its own may fit between two stored ones. On an even grid, none can.
+    any_collides = (disagrees & (recording.is_even | (apart_us == 0))).any()
+    if most_disagree or any_collides:
+        is_stored_nearby = np.isin(_fingerprints(samples), _fingerprints(stored))
+        is_shifted_copy = is_stored_nearby[is_overlapping].mean() >= 0.5
+        if is_shifted_copy:
+            is_new = ~is_stored_nearby
         if is_new.any():
-            return samples[is_new], _moved_aside(times_us[is_new], known_us, 1e6 / recording.rate_hz)
+            return samples[is_new], _fit_between_stored(times_us[is_new], stored_us, 1e6 / recording.rate_hz)
     return samples[is_new], times_us[is_new]
 
 
-def _moved_aside(times_us: Array, known_us: Array, period_us: float) -> Array:
-    """Return new samples' times, moved or squeezed so that they no longer overlap stored ones by a clock's jitter."""
+def _fit_between_stored(times_us: Array, stored_us: Array, period_us: float) -> Array:
+    """Return new samples' times, shifted and if need be squeezed into the free interval between stored samples.
+
+    Raise `Conflict` if they overlap the stored samples by more than clock jitter can explain.
+    """
     first_us, last_us = times_us[[0, -1]].tolist()
-    after = np.searchsorted(known_us, (first_us + last_us) / 2)
-    from_us = known_us[after - 1] + period_us if after else -np.inf
-    until_us = known_us[after] - period_us if after < len(known_us) else np.inf
-    span_us = min(last_us - first_us, until_us - from_us)
-    # A chunk may be moved by the jitter of its own date and of its neighbour's, but never past its own middle.
-    if (
-        max(from_us - first_us, last_us - until_us) > min(2e6 * _JITTER_S, (last_us - first_us) / 2 + period_us)
-        or span_us < (last_us - first_us) / 2
-        or span_us < 0
-    ):
+    span_us = last_us - first_us
+    next_stored = np.searchsorted(stored_us, (first_us + last_us) / 2)
+    free_from_us = stored_us[next_stored - 1] + period_us if next_stored else -np.inf
+    free_until_us = stored_us[next_stored] - period_us if next_stored < len(stored_us) else np.inf
+    fitted_span_us = min(span_us, free_until_us - free_from_us)
+    shift_us = max(free_from_us - first_us, last_us - free_until_us)
+    # A chunk is never moved past its own middle, nor squeezed to under half its length.
+    is_moved_too_far = shift_us > min(_MAX_SHIFT_US, span_us / 2 + period_us)
+    is_squeezed_too_much = fitted_span_us < span_us / 2 or fitted_span_us < 0
+    if is_moved_too_far or is_squeezed_too_much:
         raise Conflict(
             "session_conflict",
             "The session has other samples at these times. Give each chunk its own started_at, or timestamps "
             "that run on through the session, and each session a key of its own.",
         )
-    start_us = min(max(first_us, from_us), until_us - span_us)
-    return np.rint(start_us + (times_us - first_us) * (span_us / max(1, last_us - first_us))).astype(np.int64)
+    start_us = min(max(first_us, free_from_us), free_until_us - fitted_span_us)
+    scale = fitted_span_us / max(1, span_us)
+    return np.rint(start_us + (times_us - first_us) * scale).astype(np.int64)
 
 
 def _fingerprints(rows: Array) -> Array:
-    return rows.astype(np.float64) @ np.sqrt(np.arange(2, rows.shape[1] + 2))
+    """Return one number for each row, a weighted sum of its channels, so that `np.isin` can match whole rows."""
+    weights = np.sqrt(np.arange(2, rows.shape[1] + 2))
+    return rows.astype(np.float64) @ weights
 
 
-def _stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
+def _merged_stretches(recording: Recording, times_us: Array, layout: Layout) -> Array:
     """Return the first and last time (stretches, 2) of each stretch between gaps, once these times are added."""
-    after_gaps = gaps_in(times_us / 1e6, layout.sensor).tolist()
-    own = times_us[[(first, end - 1) for first, end in pairwise([0, *after_gaps, len(times_us)])],]
+    rows_after_gaps = gaps_in(times_us / 1e6, layout.sensor).tolist()
+    boundaries = [0, *rows_after_gaps, len(times_us)]
+    first_and_last_rows = np.array([(first, end - 1) for first, end in pairwise(boundaries)])
+    added_us = times_us[first_and_last_rows]
     if not recording.packed_stretches:
-        return own
-    both = np.concatenate([recording.stretches_us, own])
-    firsts, lasts = both[np.argsort(both[:, 0], kind="stable")].T
-    lasts = np.maximum.accumulate(lasts)
-    breaks = np.flatnonzero(firsts[1:] - lasts[:-1] > longest_step_s(layout.sensor) * 1e6 + 0.1)
-    return np.column_stack([firsts[np.append(0, breaks + 1)], lasts[np.append(breaks, -1)]])
+        return added_us
+    all_us = np.concatenate([recording.stretches_us, added_us])
+    firsts_us, lasts_us = all_us[np.argsort(all_us[:, 0], kind="stable")].T
+    # One stretch may lie inside another, so each ends at the latest time so far.
+    lasts_us = np.maximum.accumulate(lasts_us)
+    # The 0.1 microseconds allow for rounding.
+    max_step_us = longest_step_s(layout.sensor) * 1e6 + 0.1
+    return np.column_stack(_bridge(firsts_us, lasts_us, max_step_us))
 
 
-def _measure(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
+def _bridge(firsts_us: Array, lasts_us: Array, max_step_us: float) -> tuple[Array, Array]:
+    """Join the sorted stretches that are at most `max_step_us` apart. Return the new first and last times."""
+    breaks = np.flatnonzero(firsts_us[1:] - lasts_us[:-1] > max_step_us)
+    return firsts_us[np.append(0, breaks + 1)], lasts_us[np.append(breaks, -1)]
+
+
+def _update_measurements(recording: Recording, stretches_us: Array, signal: Signal, layout: Layout) -> None:
     """Bring a recording's rate, length and number of windows up to date with its stretches."""
     if len(stretches_us) > MAX_GAPS:
         raise TooLarge("too_long", f"A recording may have {MAX_GAPS:,} gaps. Split it into sessions.")
     spans_s = (stretches_us[:, 1] - stretches_us[:, 0]) / 1e6
-    if not recording.is_even and recording.sample_count > len(signal.samples) and spans_s.any():
-        recording.rate_hz = (recording.sample_count - len(spans_s)) / float(spans_s.sum())
+    has_earlier_samples = recording.sample_count > len(signal.samples)
+    if not recording.is_even and has_earlier_samples and spans_s.any():
+        # Each stretch has one step fewer than it has samples.
+        step_count = recording.sample_count - len(spans_s)
+        recording.rate_hz = step_count / float(spans_s.sum())
     recording.packed_stretches = stretches_us.astype("<i8").tobytes()
-    recording.duration_s = round(float(stretches_us[-1, 1] - stretches_us[0, 0]) / 1e6 + 1 / recording.rate_hz, 6)
+    first_to_last_s = float(stretches_us[-1, 1] - stretches_us[0, 0]) / 1e6
+    recording.duration_s = round(first_to_last_s + 1 / recording.rate_hz, 6)
     require_bounded(recording.duration_s, recording.sample_count, layout)
     sizes = (grid_size(span_s, recording.rate_hz, recording.is_even, layout.sensor) for span_s in spans_s.tolist())
     recording.windows = sum(windows_in(size, layout) for size in sizes)
@@ -162,6 +214,6 @@ def is_long_enough(recording: Recording, layout: Layout) -> bool:
     firsts_us, lasts_us = recording.stretches_us.T
     # The step across a stall also holds the samples' own spacing.
     max_step_us = (LONGEST_STALL_S + longest_step_s(layout.sensor)) * 1e6
-    breaks = np.flatnonzero(firsts_us[1:] - lasts_us[:-1] > max_step_us)
-    spans_us = lasts_us[np.append(breaks, -1)] - firsts_us[np.append(0, breaks + 1)]
+    firsts_us, lasts_us = _bridge(firsts_us, lasts_us, max_step_us)
+    spans_us = lasts_us - firsts_us
     return bool(spans_us.max() >= layout.window_s * 1e6)
