@@ -34,6 +34,7 @@ class ChunkWriter:
             self._waiting.append((recording, samples[at : at + size], times_us[at : at + size]))
 
     def between(self, recording: Recording, first_us: int, last_us: int) -> tuple[Array, Array] | None:
+        """Insert the waiting chunks, and then return the samples and times of all chunks that reach into a span."""
         self.write()
         return between(self._db, recording, first_us, last_us)
 

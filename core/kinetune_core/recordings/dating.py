@@ -26,8 +26,8 @@ class JudgedDate(NamedTuple):
         recording.has_time_of_day = self.has_time_of_day
 
 
-def claimed(reading: Reading) -> tuple[datetime, ...]:
-    """Return the sender's date or, if they gave none, each that the data's own could be."""
+def claimed_dates(reading: Reading) -> tuple[datetime, ...]:
+    """Return the `started_at` that the sender gave or, without one, every possible reading of the data's own date."""
     return (reading.hints.started_at,) if reading.hints.started_at else reading.dates
 
 
@@ -36,7 +36,7 @@ def in_zone(date: datetime, time_zone: str) -> datetime:
     return date if date.tzinfo else date.replace(tzinfo=ZoneInfo(time_zone))
 
 
-def judged(dates: tuple[datetime, ...], time_zone: str) -> JudgedDate:
+def judge(dates: tuple[datetime, ...], time_zone: str) -> JudgedDate:
     """Return the one date that is plausible, or else why there is none."""
     zoned = [in_zone(date, time_zone) for date in dates]
     plausible = [date for date in zoned if _EARLIEST <= date <= now() + _CLOCK_SLACK]

@@ -12,7 +12,7 @@ from kinetune_core.recordings.schemas import Upload
 from kinetune_core.recordings.table import IdempotencyRecord, Recording
 
 _INSERT = insert(IdempotencyRecord)
-_ISSUED = select(
+_BY_KEY = select(
     IdempotencyRecord.person_key,
     IdempotencyRecord.idempotency_key,
     IdempotencyRecord.request_digest,
@@ -20,7 +20,7 @@ _ISSUED = select(
 ).where(tuple_(IdempotencyRecord.person_key, IdempotencyRecord.idempotency_key).in_(bindparam("names")))
 
 
-class _Try(NamedTuple):
+class _FirstTry(NamedTuple):
     request_digest: str | None
     recording: Recording | None
 
@@ -33,15 +33,16 @@ class IdempotencyRecords:
 
     def __init__(self, db: Session, uploads: Iterable[tuple[Person, Upload]]) -> None:
         self._db = db
-        self._tries: dict[tuple[int, str | None], _Try] = {}
+        self._first_tries: dict[tuple[int, str | None], _FirstTry] = {}
         self._new: list[tuple[Upload, Recording]] = []
         if names := [(person.key, each.idempotency_key) for person, each in uploads if each.idempotency_key]:
-            for person_key, key, digest, stored in db.connection().execute(_ISSUED, {"names": names}):
-                self._tries[person_key, key] = _Try(digest, db.get(Recording, stored) if stored else None)
+            for person_key, key, digest, recording_key in db.connection().execute(_BY_KEY, {"names": names}):
+                recording = db.get(Recording, recording_key) if recording_key else None
+                self._first_tries[person_key, key] = _FirstTry(digest, recording)
 
     def first_try(self, person: Person, upload: Upload) -> Recording | None:
         """Return what the upload stored when it was first sent, if this is a retry."""
-        if (earlier := self._tries.get((person.key, upload.idempotency_key))) is None:
+        if (earlier := self._first_tries.get((person.key, upload.idempotency_key))) is None:
             return None
         if earlier.request_digest != upload.request_digest:
             raise Conflict(
@@ -53,7 +54,9 @@ class IdempotencyRecords:
 
     def add(self, upload: Upload, recording: Recording) -> None:
         if upload.idempotency_key:
-            self._tries[recording.person_key, upload.idempotency_key] = _Try(upload.request_digest, recording)
+            self._first_tries[recording.person_key, upload.idempotency_key] = _FirstTry(
+                upload.request_digest, recording
+            )
             self._new.append((upload, recording))
 
     def write(self) -> None:

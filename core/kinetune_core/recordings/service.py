@@ -52,8 +52,8 @@ def label(person: Person, recording: Recording, activity: str | None) -> None:
 
 
 def fix_date(person: Person, recording: Recording, started_at: datetime) -> None:
-    """Give a recording a clinician's date, which later chunks leave alone."""
-    date = dating.judged((started_at,), person.time_zone)
+    """Set a recording's date to the one that a clinician gave. Later chunks do not change it."""
+    date = dating.judge((started_at,), person.time_zone)
     if date.status != "known":
         raise Invalid("invalid_request", "started_at must be after 2010, and not in the future.")
     date.apply_to(recording)

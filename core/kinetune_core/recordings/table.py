@@ -68,7 +68,7 @@ class Recording(Base):
     session: Mapped[str | None]
     started_at: Mapped[datetime | None]
     date_status: Mapped[str]
-    #: If not, only the day of `started_at` is known.
+    #: False if only the day of `started_at` is known.
     has_time_of_day: Mapped[bool] = mapped_column(default=True, server_default=true())
     #: A clinician gave the date, so later chunks leave it alone.
     date_is_fixed: Mapped[bool] = mapped_column(default=False)
@@ -84,9 +84,9 @@ class Recording(Base):
     rate_hz: Mapped[float]
     #: Whether every chunk came with this rate, and no timestamps.
     is_even: Mapped[bool]
-    #: The date, in seconds since 1970, and the device's clock that the chunk to arrive first came with.
+    #: The date of the first chunk to arrive, in seconds since 1970. Other chunks are placed relative to that chunk.
     anchor_date_s: Mapped[float | None]
-    #: `None` if its clock was the date itself.
+    #: That chunk's first timestamp on the device's clock. `None` if its timestamps counted from 1970.
     anchor_clock_s: Mapped[float | None]
     #: Little-endian int64: the first and last time of each stretch between gaps.
     packed_stretches: Mapped[bytes]
@@ -118,7 +118,9 @@ class Recording(Base):
     def signal(self) -> Signal:
         self.require_signal()
         samples, times_us = joined(self.chunks)
-        if self.is_even and round((times_us[-1] - times_us[0]) * self.rate_hz / 1e6) == len(samples) - 1:
+        periods = round((times_us[-1] - times_us[0]) * self.rate_hz / 1e6)
+        has_no_holes = periods == len(samples) - 1
+        if self.is_even and has_no_holes:
             return Signal(samples, self.rate_hz)
         return Signal.of(samples, timestamps=(times_us - times_us[0]) / 1e6)
 

@@ -30,7 +30,7 @@ class Stored:
     recording: Recording
     #: It began the recording.
     is_first: bool = False
-    #: It brought samples that the recording lacked, as a retry does not.
+    #: It brought samples that the recording lacked. False for a retry.
     has_new_samples: bool = False
     #: It changed the recording's first sample or its date, which the times of its sets count from.
     has_moved_start: bool = False
@@ -42,12 +42,12 @@ class Stored:
 
 
 def store_all(db: Session, uploads: Sequence[tuple[Person, Upload]]) -> list[Stored]:
-    """Store uploads for locked people, or answer a retry with what its first try stored.
+    """Store a batch of uploads, and return what became of each. The caller holds the people's locks.
 
-    However many they are, this takes the same few statements.
+    A retry stores nothing, and gets the recording of its first try. A batch of any size takes the same few statements.
     """
     chunks, idempotency = ChunkWriter(db), IdempotencyRecords(db, uploads)
-    sessions = _open_sessions(db, uploads)
+    sessions = _existing_sessions(db, uploads)
     results = []
     for person, upload in uploads:
         if first_try := idempotency.first_try(person, upload):
@@ -66,7 +66,9 @@ def store_all(db: Session, uploads: Sequence[tuple[Person, Upload]]) -> list[Sto
     return results
 
 
-def _open_sessions(db: Session, uploads: Sequence[tuple[Person, Upload]]) -> dict[tuple[int, str | None], Recording]:
+def _existing_sessions(
+    db: Session, uploads: Sequence[tuple[Person, Upload]]
+) -> dict[tuple[int, str | None], Recording]:
     """Return the recordings that the uploads may join, by their person's key and their session key."""
     names = [(person.key, upload.session) for person, upload in uploads if upload.session]
     recordings = db.scalars(_BY_SESSION_KEY, {"names": names}) if names else ()
@@ -86,24 +88,31 @@ def _store(chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recordi
     offset_s = joining.offset_s(recording, date_s, clock_s)
     if not joining.add(chunks, recording, reading.signal, offset_s, layout):
         return Stored(person, upload, recording)
-    # Labelled recordings are learnt from by the window. A session is analysed across its stalls.
+    # Support and training recordings need one unbroken window. A session's window may span stalls.
     is_usable = recording.is_long_enough if upload.purpose == "session" else recording.windows > 0
     if not is_usable and not upload.session:
         raise too_short_error(recording.duration_s, layout)
-    _take_earlier_date(recording, dating.judged(dating.claimed(reading), person.time_zone))
+    date = dating.judge(dating.claimed_dates(reading), person.time_zone)
+    _take_earlier_date(recording, date)
     recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
 
     has_moved_start = earlier is not None and start_before != (recording.first_s, recording.started_at)
-    return Stored(person, upload, recording, earlier is None, has_new_samples=True, has_moved_start=has_moved_start)
+    return Stored(
+        person, upload, recording, is_first=earlier is None, has_new_samples=True, has_moved_start=has_moved_start
+    )
 
 
 def _date_and_clock_s(person: Person, upload: Upload) -> tuple[float | None, float | None]:
-    """Return an upload's date in seconds since 1970, and what its clock read then, unless the clock is the date."""
+    """Return an upload's date in seconds since 1970, and its first timestamp on the device's clock.
+
+    If the timestamps count from 1970, they give the date, and the clock is `None`.
+    """
     clock_s = upload.reading.signal.clock_s
     if from_epoch(clock_s):
         return clock_s, None
-    dates = dating.claimed(upload.reading)
-    return dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None, clock_s
+    dates = dating.claimed_dates(upload.reading)
+    date_s = dating.in_zone(dates[0], person.time_zone).timestamp() if dates else None
+    return date_s, clock_s
 
 
 def _take_earlier_date(recording: Recording, date: dating.JudgedDate) -> None:

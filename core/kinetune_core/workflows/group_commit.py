@@ -15,9 +15,9 @@ Result = TypeVar("Result")
 
 _MAX_BATCH_ITEMS = 200
 #: A commit that takes longer is waiting for someone's lock, so another writer starts beside it.
-_PATIENCE_S = 0.25
+_SLOW_COMMIT_S = 0.25
 _MAX_WRITERS = 8
-#: It takes so many turns of the event loop for replies to go out, and for a request to get from its socket to here.
+#: The event loop iterations that it takes for replies to go out, and for a request to get from its socket to here.
 _LOOP_TURNS = 3
 
 
@@ -28,21 +28,25 @@ class _Waiting(Generic[Item, Result]):
 
 
 class GroupCommit(Generic[Item, Result]):
-    """`commit` writes some items in one transaction, in a thread, and returns a result for each. Use on one loop."""
+    """Batches the writes of concurrent requests on one event loop.
+
+    `commit` runs in a thread. It writes a list of items in one transaction, and returns a result for each.
+    """
 
     def __init__(self, commit: Callable[[list[Item]], Sequence[Result]]) -> None:
         self._commit = commit
         self._waiting: list[_Waiting[Item, Result]] = []
         self._writers: set[asyncio.Task[None]] = set()
-        self._began_at = 0.0
+        self._batch_began_at = 0.0
 
     async def write(self, item: Item) -> Result:
         """Return once the item is committed. One that is refused raises its own error, and affects no other."""
         own: _Waiting[Item, Result] = _Waiting(item, asyncio.get_running_loop().create_future())
         self._waiting.append(own)
-        is_held_up = monotonic() - self._began_at > _PATIENCE_S and len(self._writers) < _MAX_WRITERS
-        if is_held_up or all(writer.done() for writer in self._writers):
-            self._began_at = monotonic()
+        is_commit_slow = monotonic() - self._batch_began_at > _SLOW_COMMIT_S
+        needs_extra_writer = is_commit_slow and len(self._writers) < _MAX_WRITERS
+        if needs_extra_writer or all(writer.done() for writer in self._writers):
+            self._batch_began_at = monotonic()
             # An empty context, so that its log lines do not carry this one request's id.
             writer = asyncio.create_task(self._write_waiting(), context=Context())
             self._writers.add(writer)
@@ -51,14 +55,17 @@ class GroupCommit(Generic[Item, Result]):
 
     async def _write_waiting(self) -> None:
         while batch := await self._next_batch():
-            self._began_at = monotonic()
+            self._batch_began_at = monotonic()
             await self._write_batch(batch)
 
     async def _next_batch(self) -> list[_Waiting[Item, Result]]:
-        """Let the requests that have arrived catch up first, since a commit costs as much as reading several."""
-        seen = -1
-        while seen < len(self._waiting) < _MAX_BATCH_ITEMS:
-            seen = len(self._waiting)
+        """Yield to the event loop until no more items arrive or the batch is full, and return the batch.
+
+        The wait pays off, since a commit costs as much as reading several requests.
+        """
+        previous_count = -1
+        while previous_count < len(self._waiting) < _MAX_BATCH_ITEMS:
+            previous_count = len(self._waiting)
             for _ in range(_LOOP_TURNS):
                 await asyncio.sleep(0)
         batch, self._waiting = self._waiting[:_MAX_BATCH_ITEMS], self._waiting[_MAX_BATCH_ITEMS:]

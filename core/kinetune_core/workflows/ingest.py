@@ -23,6 +23,7 @@ _MAX_GROUPED_VALUES = 50_000
 
 
 def store_uploads(work: UnitOfWork, batch: Sequence[tuple[PersonRef, Upload]]) -> list[StoredRecording]:
+    """Lock the uploads' people, store the uploads, queue the jobs that follow, and return each upload's reply."""
     locked = people.lock_all(work.db, [ref for ref, _ in batch])
     stored = uploads.store_all(work.db, [(person, upload) for person, (_, upload) in zip(locked, batch, strict=True)])
     consequences.uploads_stored(work, stored)
@@ -45,15 +46,16 @@ class Ingest:
     async def layout(self, cohort_id: str) -> Layout:
         """Return the layout that a cohort's uploads are read into."""
 
-        def ask() -> Layout:
+        def load_layout() -> Layout:
             with self._backend.database.read() as db:
                 return cohorts.get(db, cohort_id).layout
 
-        return await self._backend.caches.layouts.get(cohort_id, ask)
+        return await self._backend.caches.layouts.get(cohort_id, load_layout)
 
     async def store(self, person: PersonRef, upload: Upload, audit_event: AuditEvent | None) -> StoredRecording:
         """Return once the upload is committed."""
-        # A device's stream of its own sessions is audited as reads are, since each recording is its own record.
+        # A device's session uploads are frequent, and each leaves a recording as evidence. So they are not audited in
+        # this transaction, but buffered and merged like reads.
         is_routine = upload.is_from_device and upload.purpose == "session"
         request = _Request(person, upload, None if is_routine else audit_event)
         if upload.reading.signal.samples.size <= _MAX_GROUPED_VALUES:
