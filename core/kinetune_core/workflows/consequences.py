@@ -28,10 +28,10 @@ from kinetune_core.ttl_cache import TTL_S
 from kinetune_core.workflows import cache_scopes
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
-#: A session that is still arriving is analysed again after this share of its length. So a long one, sent a window at
-#: a time, takes a fixed share of a worker.
-_DELAY_SHARE = 1 / 500
-#: A shorter delay is not worth waiting for a sweep.
+#: While a session's chunks are arriving, each new analysis is delayed by this share of the session's duration. So
+#: the time that a worker spends on a streamed session does not grow with its length.
+_ANALYSIS_DELAY_SHARE = 1 / 500
+#: A delayed job has to wait for a worker's sweep, so a delay shorter than this is dropped.
 _MIN_DELAY_S = 0.5
 #: An enrolment arrives a recording at a time, and nothing marks its end. So new support applies to the analyses of the
 #: last hour, and to the sessions that were done in the last day.
@@ -43,6 +43,7 @@ _RECENT_SESSION = timedelta(days=1)
 
 
 def uploads_stored(work: UnitOfWork, uploads: Sequence[Stored]) -> None:
+    """Queue the personal models and analyses that new samples call for, and refresh summaries whose start moved."""
     delays_s: dict[Subject, float] = {}
     for stored in (each for each in uploads if each.has_new_samples):
         person, recording = stored.person, stored.recording
@@ -51,7 +52,7 @@ def uploads_stored(work: UnitOfWork, uploads: Sequence[Stored]) -> None:
         if stored.has_moved_start and recording.summary:
             sets_changed(work, person, recording)
         if _can_be_analysed(recording):
-            delay_s = 0 if stored.is_first else recording.duration_s * _DELAY_SHARE
+            delay_s = 0 if stored.is_first else recording.duration_s * _ANALYSIS_DELAY_SHARE
             delays_s[_subject(person, recording.key)] = delay_s if delay_s > _MIN_DELAY_S else 0
     jobs.request_all(work.db, Analyse(), delays_s)
 
@@ -62,14 +63,14 @@ def recording_relabelled(work: UnitOfWork, person: Person, recording: Recording)
 
 
 def recording_dated(work: UnitOfWork, person: Person, recording: Recording) -> None:
-    """A session's date decides its day, and which exercises it is analysed for."""
+    """Queue an analysis and refresh the standing: a session's date decides its day, and its list of exercises."""
     if _can_be_analysed(recording):
         jobs.request(work.db, Analyse(), _subject(person, recording.key))
     standing.refresh(work.db, person)
 
 
 def recording_deleted(work: UnitOfWork, person: Person, recording: Recording) -> None:
-    """The caller holds the cohort's exclusive lock."""
+    """Record the deletion, and update what depended on the recording. Needs the cohort's exclusive lock."""
     removals.record(work.db, "deleted", [recording.id])
     signals_removed(work, person.cohort, [recording.id])
     if recording.purpose == "support":
@@ -79,7 +80,7 @@ def recording_deleted(work: UnitOfWork, person: Person, recording: Recording) ->
 
 
 def signals_removed(work: UnitOfWork, cohort: Cohort, recording_ids: Collection[str]) -> None:
-    """The caller holds the cohort's exclusive lock."""
+    """Withdraw the versions that hold these recordings' signals. Needs the cohort's exclusive lock."""
     _withdraw(work, cohort, versions.trained_on_sources(work.db, TrainingSource.recording_id.in_(recording_ids)))
 
 
@@ -87,14 +88,14 @@ def signals_removed(work: UnitOfWork, cohort: Cohort, recording_ids: Collection[
 
 
 def sets_changed(work: UnitOfWork, person: Person, session: Recording) -> None:
-    """A session was analysed or corrected."""
+    """Refresh a session's summary and the person's standing, after an analysis or a correction."""
     summaries.refresh(work.db, session)
     if session.started_at:
         standing.refresh(work.db, person)
 
 
 def correction_undone(work: UnitOfWork, person: Person, session: Recording, correction: Correction) -> None:
-    """The caller holds the cohort's exclusive lock."""
+    """Refresh the session, and withdraw versions that hold the corrected set. Needs the cohort's exclusive lock."""
     if correction.activity and person.share_for_training:
         removals.record(work.db, "undone", [correction.id])
         is_source = (TrainingSource.recording_id == session.id) & (TrainingSource.source_id == correction.id)
@@ -103,7 +104,7 @@ def correction_undone(work: UnitOfWork, person: Person, session: Recording, corr
 
 
 def analysis_requested(work: UnitOfWork, person: Person, session: Recording) -> str:
-    """Return the id of the job."""
+    """Queue an analysis of the session, and return the job's id."""
     return jobs.request(work.db, Analyse(), _subject(person, session.key))
 
 
@@ -111,7 +112,10 @@ def analysis_requested(work: UnitOfWork, person: Person, session: Recording) -> 
 
 
 def support_changed(work: UnitOfWork, person: Person) -> None:
-    """A person's support recordings, activities or kinds changed. Rebuild their models, for `live` and a rollback."""
+    """Raise the support revision, and queue personal models for `live` and for the version before it.
+
+    Call this when a person's support recordings, activities or kinds change.
+    """
     person.support_revision += 1
     if support_sets.exists(work.db, person):
         jobs.request(work.db, Personalise(), _subject(person))
@@ -131,12 +135,12 @@ def live_model_stored(work: UnitOfWork, person: Person) -> None:
 
 
 def model_missed(work: UnitOfWork, person: Person, arguments: Personalise) -> None:
-    """A prediction asked for a personal model that is neither stored nor being built."""
+    """Queue the job for a personal model that a prediction needs, and that is neither stored nor being built."""
     jobs.request(work.db, arguments, _subject(person))
 
 
 def schedule_changed(work: UnitOfWork, person: Person) -> None:
-    """A person's prescriptions or time zone changed."""
+    """Refresh the standing, after a change to a person's prescriptions or time zone."""
     standing.refresh(work.db, person)
 
 
@@ -145,13 +149,13 @@ def consent_given(work: UnitOfWork, person: Person) -> None:
 
 
 def consent_withdrawn(work: UnitOfWork, person: Person) -> None:
-    """The caller holds the cohort's exclusive lock."""
+    """Record the withdrawal, and withdraw versions that hold the person's signal. Needs the cohort's exclusive lock."""
     removals.record(work.db, "unshared", [person.uid])
     _withdraw(work, person.cohort, versions.trained_on_person(work.db, person))
 
 
 def person_erased(work: UnitOfWork, person: Person) -> None:
-    """The caller holds the cohort's exclusive lock."""
+    """Record the erasure, and withdraw versions that hold the person's signal. Needs the cohort's exclusive lock."""
     removals.record(work.db, "erased", [person.uid])
     trained = versions.trained_on_person(work.db, person)
     for version in trained:
@@ -169,10 +173,10 @@ def tokens_ended(work: UnitOfWork) -> None:
 
 
 def live_moved(work: UnitOfWork, cohort: Cohort, delay_s: float = TTL_S) -> None:
-    """Have everyone's model rebuilt. The caller holds the cohort's exclusive lock.
+    """Queue a personal model on the new `live` for every enrolled person. Needs the cohort's exclusive lock.
 
-    By default that begins once every process has noticed the move, so that an enrolment that says it is ready on the
-    new version is also served by it.
+    By default the jobs wait until every process's cache has noticed the move. So an enrolment that says it is ready on
+    the new version is also served by it.
     """
     enrolled = select(Person.key).where(Person.is_member_of(cohort.key), Person.support_revision > 0)
     subjects = [Subject(cohort.key, person_key) for person_key in work.db.scalars(enrolled)]
@@ -183,9 +187,9 @@ def live_moved(work: UnitOfWork, cohort: Cohort, delay_s: float = TTL_S) -> None
 def _withdraw(work: UnitOfWork, cohort: Cohort, trained: Sequence[ModelVersion]) -> None:
     """Withdraw the versions that hold signal which may no longer be used. If one was live, train its replacement."""
     if live := versions.withdraw(work.db, cohort, trained):
-        # Until then, those who have no model on the stand-in cannot be served.
+        # No delay, since people who have no model on the stand-in version cannot be served until theirs is built.
         live_moved(work, cohort, delay_s=0)
-        again = Train(
+        retraining = Train(
             method=live.method,
             promote="always",
             options=live.options,
@@ -194,7 +198,7 @@ def _withdraw(work: UnitOfWork, cohort: Cohort, trained: Sequence[ModelVersion])
             replaces=live.version,
             stand_in=cohort.live_version,
         )
-        jobs.request(work.db, again, Subject(cohort.key))
+        jobs.request(work.db, retraining, Subject(cohort.key))
     work.db.after_commit.append(work.database.scrub)
 
 
