@@ -20,6 +20,7 @@ from kinetune_ml.signals.signal import MAX_SPAN_S
 
 #: A session with less signal than this, and no set, was started by accident and says nothing about the day.
 MIN_SIGNAL_S = 10
+#: A SQL expression for a recording's seconds of signal, without its gaps.
 SIGNAL_S = Recording.sample_count / Recording.rate_hz
 
 
@@ -33,7 +34,7 @@ class DayLog:
     is_pending: bool = False
     #: The recordings that could not be analysed.
     failed: list[str] = field(default_factory=list)
-    #: The seconds that count only once, by the recording that they count in and the one that repeats them.
+    #: Seconds of sets that two recordings share, keyed by (recording they count in, recording they are left out of).
     repeated_s: dict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))
 
     def include(self, recording_id: str) -> None:
@@ -41,7 +42,7 @@ class DayLog:
             self.recordings.append(recording_id)
 
 
-class _Logged(NamedTuple):
+class _SessionRow(NamedTuple):
     """What adherence reads of one session."""
 
     id: str
@@ -63,10 +64,10 @@ class _Logged(NamedTuple):
     def has_failed(self) -> bool:
         """Whether its analysis failed, or cannot be made: the signal is in fragments, or was deleted too soon."""
         is_in_fragments = not self.is_long_enough and self.has_enough_signal
-        return self.job_state == "failed" or is_in_fragments or (self.is_awaited and self.signal_removed)
+        return self.job_state == "failed" or is_in_fragments or (self.awaits_analysis and self.signal_removed)
 
     @property
-    def is_awaited(self) -> bool:
+    def awaits_analysis(self) -> bool:
         return self.is_long_enough and not self.is_analysed
 
 
@@ -80,8 +81,8 @@ def read(db: Session, person: Person, start: date, end: date) -> dict[date, DayL
 
     sessions = _sessions(db, person, start, end)
     for session in sessions:
-        _note_arrival(log_at(session.started_at.timestamp()), session)
-    for comparable in _comparable_in_time(sessions):
+        _add_session_status(log_at(session.started_at.timestamp()), session)
+    for comparable in _group_by_clock(sessions):
         for session, unknown_s in zip(comparable, _unknown_counted_once(comparable), strict=True):
             log_at(session.started_at.timestamp()).unknown_s += unknown_s
         sets, repeats = overlaps.counted_once(each for session in comparable for each in _timed_sets(session))
@@ -94,7 +95,7 @@ def read(db: Session, person: Person, start: date, end: date) -> dict[date, DayL
     return logs
 
 
-def _sessions(db: Session, person: Person, start: date, end: date) -> list[_Logged]:
+def _sessions(db: Session, person: Person, start: date, end: date) -> list[_SessionRow]:
     """Read, oldest first, each session that may have a set on these days, or one that overlaps such a set."""
     earliest = datetime.combine(start, time(), person.zone) - timedelta(seconds=MAX_SPAN_S)
     latest = datetime.combine(end + timedelta(days=2), time(), person.zone)
@@ -107,31 +108,31 @@ def _sessions(db: Session, person: Person, start: date, end: date) -> list[_Logg
         .where(Recording.started_at.between(earliest, latest))
         .order_by(Recording.started_at, Recording.key)
     )
-    return [_Logged(*row) for row in db.execute(query)]
+    return [_SessionRow(*row) for row in db.execute(query)]
 
 
-def _note_arrival(log: DayLog, session: _Logged) -> None:
+def _add_session_status(log: DayLog, session: _SessionRow) -> None:
     log.include(session.id)
     log.has_enough_signal |= session.has_enough_signal
     if session.has_failed:
         log.failed.append(session.id)
-    elif session.is_awaited:
+    elif session.awaits_analysis:
         log.is_pending = True
 
 
-def _comparable_in_time(sessions: Sequence[_Logged]) -> list[list[_Logged]]:
+def _group_by_clock(sessions: Sequence[_SessionRow]) -> list[list[_SessionRow]]:
     """Group the sessions whose times can be compared.
 
     Those that were given only a day all seem to begin at midnight. Of those, only copies of one recording overlap.
     """
-    groups: dict[int | None, list[_Logged]] = defaultdict(list)
+    groups: dict[int | None, list[_SessionRow]] = defaultdict(list)
     for session in sessions:
         groups[None if session.has_time_of_day else session.sample_count].append(session)
     return list(groups.values())
 
 
-def _unknown_counted_once(sessions: Sequence[_Logged]) -> list[float]:
-    """Return each session's unknown movement, less the share that falls within the sessions before it."""
+def _unknown_counted_once(sessions: Sequence[_SessionRow]) -> list[float]:
+    """Return each session's seconds of unknown movement, scaled down by its overlap with earlier sessions."""
     counted, covered_until_s = [], 0.0
     for session in sessions:
         start_s = session.started_at.timestamp()
@@ -143,7 +144,7 @@ def _unknown_counted_once(sessions: Sequence[_Logged]) -> list[float]:
     return counted
 
 
-def _timed_sets(session: _Logged) -> list[TimedSet]:
+def _timed_sets(session: _SessionRow) -> list[TimedSet]:
     if session.summary is None:
         return []
     sets = []

@@ -6,21 +6,23 @@ from datetime import date
 from kinetune_core.adherence.day_logs import DayLog
 from kinetune_core.adherence.schemas import AdherenceDay, ExerciseDay, Overlap, PrescriptionView, Status, UnsureSet
 
-#: A count may be one out, and short rests join sets, so a day is judged by its total, and this share of it will do.
-_ENOUGH = 0.9
+#: An exercise is done if the day's total reaches this share of the prescribed total. Totals are compared because a
+#: short rest can merge two sets, and the share is below 1 because a count may be off by one.
+_MIN_SHARE_OF_TOTAL = 0.9
 #: Less unknown movement than this is only putting the sensor on.
 _MIN_UNKNOWN_S = 10
 
 
 def judge(day: date, log: DayLog, prescriptions: Sequence[PrescriptionView]) -> AdherenceDay:
+    """Compare a day's log with its prescriptions, and return the status of the day and of each exercise."""
     recognised_s = sum(each.seconds for each in log.sets)
-    if_no_sets = _status_without_sets(log, recognised_s)
+    status_if_no_sets = _status_without_sets(log, recognised_s)
     prescribed = {each.activity: each for each in prescriptions}
     activities = sorted({*prescribed, *(each.activity for each in log.sets)})
-    exercises = [_exercise(activity, log, prescribed.get(activity), if_no_sets) for activity in activities]
+    exercises = [_exercise(activity, log, prescribed.get(activity), status_if_no_sets) for activity in activities]
     return AdherenceDay(
         date=day,
-        status=_day_status(log, [each for each in exercises if each.prescription], if_no_sets),
+        status=_day_status(log, [each for each in exercises if each.prescription], status_if_no_sets),
         recordings=log.recordings,
         recognised_s=round(recognised_s, 1),
         unknown_s=round(log.unknown_s, 1),
@@ -53,19 +55,21 @@ def _status_without_sets(log: DayLog, recognised_s: float) -> Status:
     return "unrecognised" if log.unknown_s > max(_MIN_UNKNOWN_S, recognised_s) else "not_done"
 
 
-def _day_status(log: DayLog, prescribed: list[ExerciseDay], if_no_sets: Status) -> Status:
+def _day_status(log: DayLog, prescribed: list[ExerciseDay], status_if_no_sets: Status) -> Status:
     if any(each.sets for each in prescribed):
         return "done" if all(each.status == "done" for each in prescribed) else "partial"
-    status = _unless_unsure(if_no_sets, len(log.unsure))
+    status = _unless_unsure(status_if_no_sets, len(log.unsure))
     return "not_prescribed" if not prescribed and (log.sets or status == "not_done") else status
 
 
 def _unless_unsure(status: Status, unsure_sets: int) -> Status:
-    """An unsure set earns nothing, but while it awaits review the exercise is not called "not done"."""
+    """Return the status, but `unrecognised` in place of `not_done` while unsure sets await review."""
     return "unrecognised" if unsure_sets and status == "not_done" else status
 
 
-def _exercise(activity: str, log: DayLog, prescription: PrescriptionView | None, if_no_sets: Status) -> ExerciseDay:
+def _exercise(
+    activity: str, log: DayLog, prescription: PrescriptionView | None, status_if_no_sets: Status
+) -> ExerciseDay:
     sets = [each for each in log.sets if each.activity == activity]
     unsure_sets = sum(each.activity == activity for each in log.unsure)
     repetitions = sum(each.repetitions or 0 for each in sets)
@@ -74,7 +78,7 @@ def _exercise(activity: str, log: DayLog, prescription: PrescriptionView | None,
     if prescription is None:
         status = "not_prescribed"
     elif not sets:
-        status = _unless_unsure(if_no_sets, unsure_sets)
+        status = _unless_unsure(status_if_no_sets, unsure_sets)
     else:
         status = "done" if _is_enough(prescription, repetitions, seconds) else "partial"
     return ExerciseDay(
@@ -91,4 +95,4 @@ def _exercise(activity: str, log: DayLog, prescription: PrescriptionView | None,
 def _is_enough(prescription: PrescriptionView, repetitions: int, seconds: float) -> bool:
     done = repetitions if prescription.repetitions else seconds
     asked = prescription.sets * (prescription.repetitions or prescription.seconds or 0)
-    return done >= _ENOUGH * asked - 1e-9
+    return done >= _MIN_SHARE_OF_TOTAL * asked - 1e-9

@@ -9,8 +9,13 @@ from kinetune_core.adherence.schemas import ExerciseWeek, Frequency
 def of_week(
     first_day: int, frequencies: Iterable[Frequency], days_done: Mapping[str, Collection[int]]
 ) -> list[ExerciseWeek]:
-    """Sum the seven days from `first_day`. A prescription in force for part of them asks for that part of its days."""
-    end_day, sevenths = first_day + 7, Counter[str]()
+    """Return each exercise's days prescribed and days done, in the seven days from the ordinal `first_day`.
+
+    A prescription that applies for only part of the week counts pro rata.
+    """
+    end_day = first_day + 7
+    # Prescribed days are summed in sevenths of a day, so that they are rounded only once.
+    sevenths = Counter[str]()
     for each in frequencies:
         days_in_force = min(each.last_day + 1, end_day) - max(each.first_day, first_day)
         if days_in_force > 0:

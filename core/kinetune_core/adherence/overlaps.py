@@ -34,7 +34,7 @@ class TimedSet:
 
 @dataclass(frozen=True)
 class Repeat:
-    """Time from `start_s` on that is in a set of both recordings, and counts only in the first."""
+    """Time that is in a set of two recordings. It counts only in `counted_in`."""
 
     counted_in: str
     left_out_of: str
@@ -49,15 +49,15 @@ def counted_once(sets: Iterable[TimedSet]) -> tuple[list[TimedSet], list[Repeat]
     for group in _overlapping_groups(sets):
         kept: list[TimedSet] = []
         for each in sorted(group, key=_precedence):
-            rivals = [other for other in kept if other.recording != each.recording and _shared_s(each, other) > 0]
-            repeats += [_repeat(other, each) for other in rivals]
-            kept += _remainders(each, rivals) if rivals else [each]
+            overlapping = [other for other in kept if other.recording != each.recording and _shared_s(each, other) > 0]
+            repeats += [_repeat(other, each) for other in overlapping]
+            kept += _remainders(each, overlapping) if overlapping else [each]
         counted += sorted(kept, key=lambda each: each.start_s)
     return counted, repeats
 
 
 def _precedence(each: TimedSet) -> tuple[bool, bool, float]:
-    """A clinician's word goes first, then credited sets, and of those the longest."""
+    """Return a sort key that puts corrected sets first, then credited ones, then unsure ones; longest first in each."""
     return not each.is_corrected, each.is_unsure, -each.seconds
 
 
@@ -82,9 +82,10 @@ def _repeat(counted: TimedSet, left_out: TimedSet) -> Repeat:
     return Repeat(counted.recording, left_out.recording, start_s, _shared_s(counted, left_out))
 
 
-def _remainders(own: TimedSet, rivals: list[TimedSet]) -> list[TimedSet]:
+def _remainders(own: TimedSet, overlapping: list[TimedSet]) -> list[TimedSet]:
+    """Return the parts of a set that lie outside the sets that are already counted."""
     spans: list[Interval] = [(own.start_s, own.end_s)]
-    for rival in rivals:
-        spans = [part for span in spans for part in without(span, (rival.start_s, rival.end_s), _MIN_REMAINDER_S)]
+    for other in overlapping:
+        spans = [part for span in spans for part in without(span, (other.start_s, other.end_s), _MIN_REMAINDER_S)]
     parts = (own.part(*span) for span in spans)
     return [part for part in parts if part.repetitions or not own.repetitions]

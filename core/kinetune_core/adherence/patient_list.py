@@ -34,7 +34,7 @@ _RECOGNITION_FALL = 0.2
 _MIN_MOVED_S = 30
 _NO_WEEKS = RecentWeeks()
 
-# Uploads are too frequent to refresh a standing each, so the list asks the index of recordings.
+# Refreshing a standing on every upload would cost too much, so the last session's time is read from the recordings.
 _LAST_SESSION_AT = (
     select(Recording.started_at)
     .where(Recording.person_key == Person.key, Recording.purpose == "session", Recording.started_at.is_not(None))
@@ -46,6 +46,7 @@ _LAST_SESSION_AT = (
 
 
 def page(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
+    """Return one page of the patient list, the most urgent first."""
     query = (
         select(Person.key, Person.id, Person.share_for_training, Person.time_zone, _LAST_SESSION_AT)
         .add_columns(StoredStanding.is_enrolled, StoredStanding.recent)
@@ -54,7 +55,9 @@ def page(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
     )
     if search := request.search.strip().replace("\0", ""):
         query = query.where(Person.id.icontains(search, autoescape=True))
-    at, failures, standings = now(), _recent_failures(db, cohort), []
+    at = now()
+    failures = _recent_failures(db, cohort)
+    standings = []
     for key, person_id, shares, time_zone, last_session_at, is_enrolled, recent in db.execute(query):
         zone = ZoneInfo(time_zone)
         standing = judge(
@@ -82,14 +85,17 @@ def judge(
     is_enrolled: bool,
     shares: bool,
 ) -> Standing:
-    """Find a person's concerns. Days are ordinals, and `failed_days` have a session that could not be analysed."""
+    """Return a person's row in the patient list, with its concerns.
+
+    Days are date ordinals. `failed_days` are those with a session that could not be analysed.
+    """
     week_ago = today - 7
     # A set may be later than the start of its session, or be in a session that is very short.
     last_day = max([last_session_day, *(each.day for each in recent.moved if each.recognised_s)])
     is_silent = last_day < week_ago and _is_prescribed_throughout(recent.asked, range(week_ago, today + 1))
 
     share_done = dose.share_done(dose.of_week(week_ago, recent.asked, recent.done))
-    # A failure is the service's, so it never makes a patient look behind.
+    # A failed analysis is not the patient's fault, so its day counts as done in deciding whether they are behind.
     best_share = _share_if_done_on(failed_days, recent, week_ago) if failed_days else share_done
     recognised = _share_recognised(each for each in recent.moved if each.day >= week_ago)
     before = _share_recognised(each for each in recent.moved if today - 28 <= each.day < week_ago)
@@ -131,6 +137,7 @@ def _is_prescribed_throughout(frequencies: Collection[Frequency], days: range) -
 
 
 def _share_if_done_on(days: Collection[int], recent: RecentWeeks, first_day: int) -> float | None:
+    """Return the share of the week's dose that was done, supposing that every exercise was also done on `days`."""
     done = {each.activity: {*recent.done.get(each.activity, ()), *days} for each in recent.asked}
     return dose.share_done(dose.of_week(first_day, recent.asked, done))
 
@@ -144,4 +151,5 @@ def _share_recognised(days: Iterable[MovedDay]) -> float | None:
 
 
 def _urgency(each: Standing) -> tuple[int, bool, bool, float, str]:
+    """Return a sort key: the most concerns first, then enrolled people, then the lowest share done, then by id."""
     return -len(each.concerns), not each.enrolled, each.share_done is None, each.share_done or 0, each.person

@@ -13,7 +13,10 @@ from kinetune_core.people.table import Person
 
 
 def refresh(db: Session, person: Person) -> None:
-    """Work out a locked person's standing anew. Time passing only drops days from it, so it needs no timer."""
+    """Recompute and store a person's standing. The caller holds the person's lock.
+
+    No timer needs to call this: as time passes, the patient list only ignores the older days.
+    """
     today = person.today
     # A phone's clock may be up to a day ahead.
     days = report.judged_days(db, person, today - 4 * WEEK, today + DAY)
@@ -26,6 +29,6 @@ def refresh(db: Session, person: Person) -> None:
 
 
 def _moved(day: AdherenceDay) -> MovedDay:
-    """Unsure sets count as movement that was not recognised."""
+    """Return a day's seconds of recognised and unrecognised movement. Unsure sets count as unrecognised."""
     unsure_s = sum(each.seconds for each in day.unsure)
     return MovedDay(day.date.toordinal(), round(day.recognised_s), round(day.unknown_s + unsure_s))

@@ -9,15 +9,16 @@ from kinetune_core.sessions.schemas import BoutView
 
 
 def refresh(db: Session, session: Recording) -> None:
+    """Recompute a session's summary from its timeline."""
     found = timeline.of(db, session)
     session.summary = Summary(
-        sets=[_in_brief(bout) for bout in found.bouts],
-        unsure=[_in_brief(bout) for bout in found.unsure],
+        sets=[_as_set_done(bout) for bout in found.bouts],
+        unsure=[_as_set_done(bout) for bout in found.unsure],
         unknown_s=round(sum(end_s - start_s for start_s, end_s in found.unknown), 1),
     )
 
 
-def _in_brief(bout: BoutView) -> SetDone:
+def _as_set_done(bout: BoutView) -> SetDone:
     return SetDone(
         activity=bout.activity,
         start_s=bout.start_s,

@@ -43,14 +43,14 @@ def pack_windows(predictions: Predictions) -> bytes:
 
 
 class Correction(Base):
-    """A clinician's word on a stretch of a session, which no analysis overwrites."""
+    """What a clinician says was done in a stretch of a session. No analysis overwrites it."""
 
     __tablename__ = "corrections"
 
     key: Mapped[Key]
     id: Mapped[PublicId]
     recording_key: Mapped[int] = belongs_to("recordings.key", index=True)
-    #: Among the times of the recording's chunks, so that it stays in place if an earlier chunk arrives.
+    #: On the chunks' time axis, not from the first sample, so that it stays in place if an earlier chunk arrives.
     from_s: Mapped[float]
     until_s: Mapped[float]
     activity: Mapped[str | None]

@@ -19,15 +19,16 @@ def reviewed_sets(db: Session, session: Recording, activities: Collection[str]) 
 
     The session's own are left out. They are laid over its result instead, so undoing one restores what was found.
     """
-    age = func.row_number().over(partition_by=Correction.activity, order_by=Correction.key.desc())
+    # 1 for the newest correction of each activity, 2 for the one before it, and so on.
+    recency_rank = func.row_number().over(partition_by=Correction.activity, order_by=Correction.key.desc())
     is_counter_example = Correction.activity.is_(None)
-    max_age = case((is_counter_example, ReviewedSet.MAX_COUNTER_EXAMPLES), else_=ReviewedSet.MAX_PER_ACTIVITY)
+    max_rank = case((is_counter_example, ReviewedSet.MAX_COUNTER_EXAMPLES), else_=ReviewedSet.MAX_PER_ACTIVITY)
     candidates = (
         labels.in_force()
         .where(Recording.person_key == session.person_key, Recording.key != session.key)
         .where(or_(is_counter_example, Correction.activity.in_(activities)))
         .where(Correction.repetitions.is_distinct_from(0))
-        .with_only_columns(Correction.key, (age <= max_age).label("is_recent"))
+        .with_only_columns(Correction.key, (recency_rank <= max_rank).label("is_recent"))
         .subquery()
     )
     recent_keys = select(candidates.c.key).where(candidates.c.is_recent)

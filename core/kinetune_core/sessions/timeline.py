@@ -23,6 +23,7 @@ class Timeline:
 
 
 def of(db: Session, session: Recording) -> Timeline:
+    """Return a session's timeline: its analysis, with each correction applied in the order it was made."""
     bouts, unsure, unknown = [], [], []
     if analysis := db.get(Analysis, session.key):
         # Times count from the session's first sample, and an earlier chunk may have come since the analysis.

@@ -26,7 +26,10 @@ from kinetune_ml.reading.conventions import require_gravity
 
 
 def analyse(backend: Backend, attempt: Attempt) -> Commit:
-    """Analyse with the support set as it is now, even if the job that stores its model has yet to run."""
+    """Find a session's sets, and return the step that stores the analysis.
+
+    It uses the current support set, and builds the personal model itself if that is not stored yet.
+    """
     ref = attempt.person
     assert ref
     with backend.database.read() as db:
@@ -38,12 +41,15 @@ def analyse(backend: Backend, attempt: Attempt) -> Commit:
         if inputs is None:
             return lambda _: Skipped(skipped="The person is not enrolled yet.")
         signal = session.signal()
-        reviewed = teaching.reviewed_sets(db, session, [*(person.activities or person.cohort.activities), *retired])
+        current = person.activities or person.cohort.activities
+        reviewed = teaching.reviewed_sets(db, session, [*current, *retired])
     if session.session:
-        # Each of its chunks may have been too short to judge.
+        # It arrived in chunks, each of which may have been too short for this check.
         require_gravity(signal, person.cohort.sensor)
     personal = inputs.build(backend.caches.models)
-    analysis = _analysis(session, signal, personal.taught(reviewed), inputs.findings(personal).unusable)
+    taught = personal.taught(reviewed)
+    unusable = inputs.findings(personal).unusable
+    analysis = _analysis(session, signal, taught, unusable)
     analysis.model_version, analysis.support_revision = inputs.version, inputs.support_revision
 
     def commit(work: UnitOfWork) -> JobResult:
@@ -69,12 +75,15 @@ def _session(db: Session, attempt: Attempt) -> Recording:
 def _retired_since(db: Session, person: Person, session: Recording) -> set[str]:
     """Return the enrolled exercises that have been taken off the person's list since the session was done.
 
-    The session is analysed for those as well as for the present ones. One with no date was done before it arrived.
+    The session is analysed for those as well as for the present ones. If it has no date, its arrival time is used.
     """
     if person.activities is None:
         return set()
-    past = people.past_activities(db, person, session.started_at or session.received_at).difference(person.activities)
-    return past and past & support_sets.supported(db, person, past)
+    done_at = session.started_at or session.received_at
+    retired = people.past_activities(db, person, done_at).difference(person.activities)
+    if not retired:
+        return set()
+    return retired & support_sets.supported(db, person, retired)
 
 
 def _analysis(session: Recording, signal: ml.Signal, personal: ml.PersonalModel, unusable: Collection[str]) -> Analysis:
