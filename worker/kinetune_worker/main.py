@@ -19,7 +19,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     To do more at once, run more workers.
     """
     configure_logging(settings)
-    # On a shared host, jobs yield to requests, and training to enrolments too.
+    # On a shared host, the API gets the CPU first, then enrolments and analyses, then training.
     os.nice(10 if list(queues) == ["train"] else 5)
     app = make_celery(settings)
     sender = JobSender(app)
@@ -30,7 +30,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
     runner = Runner(backend, queues, settings.lease_s)
 
     def run_job(job_id: str) -> None:
-        """Do all that is due. The job that the message names is among that, or is taken already."""
+        """Run every job that is due. The message only wakes the worker, so its job id is not used."""
         runner.run()
 
     app.task(name=RUN_JOB)(run_job)

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def prepare(backend: Backend, attempt: Attempt) -> Commit:
-    """Do a job's work, with no lock held, and return its last step."""
+    """Do a job's slow work, with no lock held, and return the function that commits its result."""
     match attempt.arguments:
         case Train() as arguments:
             return train(backend, attempt, arguments)
@@ -45,6 +45,7 @@ class Runner:
         self._database = backend.database
         self._queues = queues
         self._lease_s = lease_s
+        #: The job that is running now, if any.
         self.job_id: str | None = None
         self._interrupted: deque[Attempt] = deque()
 
@@ -57,8 +58,8 @@ class Runner:
                     attempt = job_id and leases.claim(db, job_id, self._lease_s)
                 if not attempt:
                     return
-                with suppress(LeaseLost), self._holding(attempt):
-                    self._attempt(attempt)
+                with suppress(LeaseLost), self._keeping_lease(attempt):
+                    self._run_attempt(attempt)
         except OperationalError as error:
             log.warning("The database did not answer: %s", error.orig)
 
@@ -69,11 +70,12 @@ class Runner:
                 leases.restart(db, self._interrupted[0])
             self._interrupted.popleft()
 
-    def _attempt(self, attempt: Attempt) -> None:
+    def _run_attempt(self, attempt: Attempt) -> None:
         try:
             commit = prepare(self._backend, attempt)
             with self._backend.unit_of_work() as work:
-                leases.succeed(work.db, attempt, commit(work))
+                result = commit(work)
+                leases.succeed(work.db, attempt, result)
             log.info("The %s job succeeded.", attempt.arguments.kind)
         except OperationalError:
             self._interrupted.append(attempt)
@@ -82,10 +84,11 @@ class Runner:
             log.info("The job was cancelled, taken over or deleted, so this attempt's work is dropped.")
         except Exception as error:
             with self._database.write() as db:
-                _end_with(db, attempt, error)
+                _record_error(db, attempt, error)
 
     @contextmanager
-    def _holding(self, attempt: Attempt) -> Iterator[None]:
+    def _keeping_lease(self, attempt: Attempt) -> Iterator[None]:
+        """Renew the job's lease from a heartbeat thread until the block ends."""
         done = Event()
 
         def beat() -> None:
@@ -106,9 +109,10 @@ class Runner:
             self.job_id = None
 
 
-def _end_with(db: Transaction, attempt: Attempt, error: Exception) -> None:
+def _record_error(db: Transaction, attempt: Attempt, error: Exception) -> None:
+    """Restart the job if its data changed, fail it on an expected error, and otherwise retry it after a pause."""
     kind = attempt.arguments.kind
-    if _is_passing(attempt, error):
+    if _is_transient(attempt, error):
         log.info("The %s job starts again, since what it read has changed.", kind)
         leases.restart(db, attempt)
     elif isinstance(error, Problem | InputError):
@@ -118,9 +122,10 @@ def _end_with(db: Transaction, attempt: Attempt, error: Exception) -> None:
         leases.release(db, attempt)
 
 
-def _is_passing(attempt: Attempt, error: Exception) -> bool:
+def _is_transient(attempt: Attempt, error: Exception) -> bool:
     """Say whether the job failed only because its data changed while it ran."""
     if isinstance(error, Problem) and error.code == "version_withdrawn":
         # A job that names no version was working on `live`, which has moved on.
-        return not (isinstance(attempt.arguments, Personalise) and attempt.arguments.version is not None)
+        is_pinned = isinstance(attempt.arguments, Personalise) and attempt.arguments.version is not None
+        return not is_pinned
     return isinstance(error, Outdated | Replaced)

@@ -18,6 +18,7 @@ _TIDY_S = 3600
 
 @contextmanager
 def sweeping(backend: Backend, runner: Runner, queues: Collection[str], settings: Settings) -> Iterator[None]:
+    """Run the worker's periodic chores in background threads until the block ends."""
     database = backend.database
 
     def sweep() -> None:
@@ -25,8 +26,9 @@ def sweeping(backend: Backend, runner: Runner, queues: Collection[str], settings
         with database.write() as db:
             leases.take_back_expired(db, queues, runner.job_id)
             # A busy worker goes on to what is due by itself.
-            for queue in () if runner.job_id else queues:
-                leases.send_due(db, queue)
+            if not runner.job_id:
+                for queue in queues:
+                    leases.send_due(db, queue)
         if settings.heartbeat_file:
             settings.heartbeat_file.touch()
 

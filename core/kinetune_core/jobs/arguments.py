@@ -32,10 +32,11 @@ class Train(Arguments):
     promote: PromotionPolicy
     options: dict[str, JsonValue]
     seed: int
-    #: The cohort's, when the training was asked for.
+    #: The cohort's `alias_revision` when the training was requested. It differs later if ops have set `live` since.
     alias_revision: int
-    #: The withdrawn version whose place it is to take, and the version that stands in meanwhile.
+    #: The withdrawn version that this training is to replace.
     replaces: int | None = None
+    #: The version that is live until then.
     stand_in: int | None = None
 
 

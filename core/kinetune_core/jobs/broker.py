@@ -82,7 +82,7 @@ def empty_folder_queue(settings: Settings, queue: str) -> None:
 class JobSender:
     """Publishes from its own thread, so that a slow or absent broker never holds up a request.
 
-    A worker that is woken does all that is due. So of the messages that crowd in for a queue, one is sent.
+    A worker that is woken does all that is due. So messages waiting for the same queue are merged into one.
     """
 
     def __init__(self, app: Celery) -> None:

@@ -1,4 +1,4 @@
-"""A job's life in the workers' hands: claim, heartbeat, finish, and making up for what was lost."""
+"""Job leases: claiming, renewing and ending them, and recovering from lost workers and messages."""
 
 import logging
 from collections.abc import Collection
@@ -19,13 +19,15 @@ from kinetune_core.jobs.table import Job
 from kinetune_core.people.schemas import PersonRef
 from kinetune_core.people.table import Person
 
-#: A job fails once it has been cut short so often, or has begun so often for any reason.
+#: A job fails after this many unexpected errors or expired leases.
 MAX_FAULTS = 5
+#: A job that has begun this many times is not restarted again.
 MAX_ATTEMPTS = 30
+#: How long finished `personalise` and `analyse` jobs are kept.
 KEEP_ROUTINE = timedelta(days=7)
 
-_CUT_SHORT = f"The job was cut short {MAX_FAULTS} times. The worker's log says why; it may lack memory."
-_OVERTAKEN = f"The job began {MAX_ATTEMPTS} times, but its data kept changing or the database kept failing."
+_TOO_MANY_FAULTS = f"The job was cut short {MAX_FAULTS} times. The worker's log says why; it may lack memory."
+_TOO_MANY_ATTEMPTS = f"The job began {MAX_ATTEMPTS} times, but its data kept changing or the database kept failing."
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +68,7 @@ def most_urgent(db: Session, queues: Collection[str]) -> str | None:
 
 
 def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
-    """Take a queued job. One that is running or has ended gives `None`."""
+    """Lease a queued job, and return the new attempt. Return `None` if the job is not queued."""
     connection = db.connection()
     if not connection.execute(_CLAIM, {"job": job_id, "until": _after(lease_s)}).rowcount:
         return None
@@ -77,24 +79,25 @@ def claim(db: Session, job_id: str, lease_s: float) -> Attempt | None:
 
 
 def heartbeat(db: Session, attempt: Attempt, lease_s: float) -> None:
-    _fenced(db, attempt, leased_until=_after(lease_s), progress=attempt.progress)
+    _update_if_held(db, attempt, leased_until=_after(lease_s), progress=attempt.progress)
 
 
 def succeed(db: Session, attempt: Attempt, result: JobResult) -> None:
-    _fenced(db, attempt, state="succeeded", progress=1, result=result, finished_at=now())
+    _update_if_held(db, attempt, state="succeeded", progress=1, result=result, finished_at=now())
 
 
 def fail(db: Transaction, attempt: Attempt, code: str, error: str) -> None:
-    _fenced(db, attempt, state="failed", error=error, finished_at=now())
+    _update_if_held(db, attempt, state="failed", error=error, finished_at=now())
     _log_failure(db, attempt.arguments.kind, attempt.job_id, code)
 
 
 def restart(db: Transaction, attempt: Attempt) -> None:
-    """Have the job begin again, through no fault of its own. If that keeps happening, others get a turn first."""
+    """Queue the job again without counting a fault. From the third attempt on it waits, so that others get a turn."""
     if attempt.number >= MAX_ATTEMPTS:
-        fail(db, attempt, "kept_restarting", _OVERTAKEN)
+        fail(db, attempt, "kept_restarting", _TOO_MANY_ATTEMPTS)
     else:
-        _fenced(db, attempt, state="queued", progress=0, due_at=_after(attempt.number) if attempt.number > 2 else None)
+        due_at = _after(seconds=attempt.number) if attempt.number > 2 else None
+        _update_if_held(db, attempt, state="queued", progress=0, due_at=due_at)
 
 
 def release(db: Transaction, attempt: Attempt) -> None:
@@ -105,15 +108,15 @@ def release(db: Transaction, attempt: Attempt) -> None:
     _count_fault(db, job, due_at=_after(2 ** (job.faults + 1)))
 
 
-def take_back_expired(db: Transaction, queues: Collection[str], in_hand: str | None = None) -> None:
-    """Queue again the jobs whose leases ran out. The caller's own, `in_hand`, is spared: its heartbeat is only late."""
+def take_back_expired(db: Transaction, queues: Collection[str], own_job_id: str | None = None) -> None:
+    """Queue again the jobs whose leases ran out, except the caller's own, whose heartbeat is only late."""
     for job in db.scalars(_EXPIRED, {"own": list(queues), "now": now()}).all():
-        if job.id != in_hand:
+        if job.id != own_job_id:
             _count_fault(db, job, due_at=None)
 
 
 def send_due(db: Transaction, queue: str) -> None:
-    """Make up for a lost message, or send the first for a job that has only now become due."""
+    """Send a message for the queue's most urgent job. Its first message may have been lost, or it was delayed."""
     if job_id := most_urgent(db, [queue]):
         db.jobs_to_send[job_id] = queue
 
@@ -125,9 +128,9 @@ def is_superseded(db: Session, attempt: Attempt) -> bool:
 
 
 def delete_old(db: Session) -> None:
-    """Delete routine jobs after a while. A failure stays for as long as it is the last word on its subject."""
+    """Delete old `personalise` and `analyse` jobs. A failed one stays until a later one on its subject succeeds."""
     later = aliased(Job)
-    overtaken = select(later.key).where(
+    later_success = select(later.key).where(
         later.key > Job.key,
         later.kind == Job.kind,
         later.person_key == Job.person_key,
@@ -135,14 +138,14 @@ def delete_old(db: Session) -> None:
         later.state == "succeeded",
     )
     old = (Job.kind != "train") & (Job.finished_at < now() - KEEP_ROUTINE)
-    db.execute(delete(Job).where(old, Job.state == "failed", overtaken.exists()))
+    db.execute(delete(Job).where(old, Job.state == "failed", later_success.exists()))
     db.execute(delete(Job).where(old, Job.state == "succeeded"))
 
 
 def _count_fault(db: Transaction, job: Job, due_at: datetime | None) -> None:
     job.faults += 1
     if job.faults >= MAX_FAULTS:
-        job.state, job.error, job.finished_at = "failed", _CUT_SHORT, now()
+        job.state, job.error, job.finished_at = "failed", _TOO_MANY_FAULTS, now()
         _log_failure(db, job.kind, job.id, "cut_short")
     else:
         job.state, job.progress, job.due_at = "queued", 0, due_at
@@ -154,8 +157,8 @@ def _log_failure(db: Transaction, kind: str, job_id: str, code: str) -> None:
     db.after_commit.append(partial(log.error, "The %s job %s failed: %s.", kind, job_id, code, extra=fields))
 
 
-def _fenced(db: Session, attempt: Attempt, **values: Any) -> None:
-    """Update the job, unless it is no longer this attempt's."""
+def _update_if_held(db: Session, attempt: Attempt, **values: Any) -> None:
+    """Update the job, or raise `LeaseLost` if this attempt no longer holds it."""
     if not db.connection().execute(_HELD, {"job": attempt.job_id, "number": attempt.number, **values}).rowcount:
         raise LeaseLost
 

@@ -19,7 +19,7 @@ from kinetune_core.jobs.schemas import JobView, Subject
 from kinetune_core.jobs.table import Job
 from kinetune_core.recordings.table import Recording
 
-#: A person's latest job with some arguments is looked for among so many of their newest.
+#: How many of a person's newest jobs `latest_personalising` searches.
 _MAX_SEARCHED = 20
 
 
@@ -34,7 +34,8 @@ def request_all(db: Transaction, arguments: JobArguments, delays_s: Mapping[Subj
     One message is enough: it wakes a worker, which does whatever is due. The sweep sends what becomes due later.
     """
     job_ids = _queue(db, arguments, arguments.rank, delays_s)
-    if not all(delays_s.values()):
+    is_any_due_now = not all(delays_s.values())
+    if is_any_due_now:
         db.jobs_to_send[job_ids[0]] = arguments.queue
     return job_ids
 
@@ -92,6 +93,7 @@ def _queue(db: Session, arguments: JobArguments, rank: int, delays_s: Mapping[Su
 
 
 def _merging(new: Upsert) -> Insert:
+    """Add the ON CONFLICT clause that merges a request into an equal queued job, with the more urgent rank and time."""
     # DO UPDATE, unlike DO NOTHING, locks the queued job until this transaction commits.
     # So no worker can claim it and then read what was there before.
     sooner = {

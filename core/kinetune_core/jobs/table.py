@@ -29,7 +29,7 @@ class Job(Base):
     rank: Mapped[int]
     state: Mapped[str] = mapped_column(default="queued")
     attempt: Mapped[int] = mapped_column(default=0)
-    #: The attempts that were cut short, as against those that a change of data or a database outage ended.
+    #: The attempts that ended in an unexpected error or an expired lease. Changed data and outages do not count.
     faults: Mapped[int] = mapped_column(default=0)
     leased_until: Mapped[datetime | None]
     #: It waits until then, if that is set.
