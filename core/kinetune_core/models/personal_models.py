@@ -1,4 +1,4 @@
-"""A person's stored models: reading what one takes, building it with no connection held, and keeping few."""
+"""Personal models: reading their inputs, building them with no connection held, and pruning old ones."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from kinetune_core.models.table import FORMAT, StoredPersonalModel
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.windows import labelled
 
-#: So many of the models that were asked for by their version's number are kept.
+#: The most models that a person keeps for requests that pin a version by its number.
 _MAX_PINNED = 3
 _STORED = select(StoredPersonalModel.version_key, StoredPersonalModel.key, StoredPersonalModel.findings).filter_by(
     person_key=bindparam("person"), version=bindparam("version"), support_revision=bindparam("revision"), format=FORMAT
@@ -25,7 +25,7 @@ _STORED = select(StoredPersonalModel.version_key, StoredPersonalModel.key, Store
 
 @dataclass(frozen=True)
 class ModelInputs:
-    """A version, with a personal model that is stored already, or else the support recordings by id and their kinds."""
+    """What it takes to get a personal model: the key of a stored one, or else the support to build it from."""
 
     version_key: int
     version: int
@@ -51,9 +51,9 @@ class ModelInputs:
 def read_inputs(
     db: Session, person: Person, version: int | None = None, retired: Collection[str] = ()
 ) -> ModelInputs | None:
-    """Read what a model of the person's activities, and of any `retired` ones, takes. `None` if they have no support.
+    """Return the inputs for a model of the person's activities and any `retired` ones, or `None` with no support.
 
-    By default it is on `live`.
+    `version` defaults to `live`.
     """
     version = person.cohort.live_version if version is None else version
     revision = person.support_revision
@@ -71,10 +71,10 @@ def delete_all(db: Session, person: Person) -> None:
     db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
 
 
-def make_room(db: Session, person: Person, built: ModelInputs) -> StoredPersonalModel | None:
-    """Keep one model each for `live` and its predecessor, and the last few that were asked for by number.
+def prune_and_find(db: Session, person: Person, built: ModelInputs) -> StoredPersonalModel | None:
+    """Delete the models that `built` makes obsolete. Return the stored model equal to `built`, if there is one.
 
-    Return the one that is the same as `built`, if that is stored already.
+    A person keeps one model each for `live` and its predecessor, and the last few for pinned versions.
     """
     cohort = person.cohort
     is_live = built.version == cohort.live_version

@@ -26,7 +26,10 @@ _MAX_POPULATION_LOSS = 0.15
 def judge(
     database: Database, models: ModelCache, cohort: Cohort, policy: PromotionPolicy, candidate: Model[Any], split: Fold
 ) -> Promotion:
-    """Apply the policy. Under `if_better`, compare with `live` on the reserved people whom neither was trained on."""
+    """Return whether to promote the candidate under a policy, and why.
+
+    Under `if_better`, it is compared with `live` on the reserved people whom neither was trained on.
+    """
     if policy != "if_better":
         return Promotion(promoted=policy == "always", reason=f"The request said promote={policy}.")
     with database.read() as db:
@@ -36,17 +39,17 @@ def judge(
         seen = db.scalars(select(TrainedOn.person_key).filter_by(version_key=live.key)).all()
     incumbent = models.version(live.key)
     unseen = replace(split, test=split.test.without(map(str, seen)))
-    verdict = compare(
-        score_model(candidate, unseen).per_person, score_model(incumbent, unseen).per_person, live.version
-    )
-    if verdict.promoted and _has_lost_the_population(candidate, incumbent, unseen):
+    candidate_scores = score_model(candidate, unseen).per_person
+    live_scores = score_model(incumbent, unseen).per_person
+    verdict = compare(candidate_scores, live_scores, live.version)
+    if verdict.promoted and _is_much_worse_without_support(candidate, incumbent, unseen):
         reason = f"{verdict.reason} But without enrolment it does far worse. Check the training labels."
         return Promotion(promoted=False, reason=reason, evidence=verdict.evidence)
     return verdict
 
 
 def compare(candidate: dict[str, float], live: dict[str, float], live_version: int) -> Promotion:
-    """Decide from each person's two scores. The candidate must lead by more than the standard error of its lead."""
+    """Return the verdict on two models' scores by person. The candidate's mean gain must exceed its standard error."""
     if len(candidate) < MIN_PEOPLE:
         reason = (
             f"Too few people are unseen by both this version and live to compare them ({len(candidate)} of the "
@@ -67,8 +70,11 @@ def compare(candidate: dict[str, float], live: dict[str, float], live_version: i
     return Promotion(promoted=fmean(gains) > evidence.standard_error, reason=reason, evidence=evidence)
 
 
-def _has_lost_the_population(candidate: Model[Any], live: Model[Any], unseen: Fold) -> bool:
-    """Compare without any support, since a person's own support can hide the harm of wrong training labels."""
+def _is_much_worse_without_support(candidate: Model[Any], live: Model[Any], unseen: Fold) -> bool:
+    """Return whether the candidate is far less accurate than `live` when neither is personalised.
+
+    A person's own support can hide the harm of wrong training labels.
+    """
     if candidate.name != live.name or candidate.needs_support or not (candidate.activities and live.activities):
         return False
     new, old = (score_model(each, unseen, protocols.population).accuracy for each in (candidate, live))

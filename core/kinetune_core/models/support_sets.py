@@ -17,7 +17,7 @@ from kinetune_ml import Kind
 from kinetune_ml.sessions.enrolment_check import seconds_needed
 
 
-class _Shown(NamedTuple):
+class _SupportRecording(NamedTuple):
     """A support recording's size."""
 
     id: str
@@ -70,9 +70,9 @@ def enrolment(db: Session, person: Person) -> Enrolment:
     columns = recordings_of(person).with_only_columns(
         Recording.id, Recording.activity, Recording.windows, Recording.duration_s
     )
-    shown: dict[str, list[_Shown]] = defaultdict(list)
+    shown: dict[str, list[_SupportRecording]] = defaultdict(list)
     for recording_id, activity, windows, duration_s in db.execute(columns.order_by(Recording.activity)):
-        shown[str(activity)].append(_Shown(recording_id, windows, duration_s))
+        shown[str(activity)].append(_SupportRecording(recording_id, windows, duration_s))
     # A person with no list of their own does whatever they have support for, once they have any.
     expected = person.activities or ([] if shown else cohort.activities)
     missing = [activity for activity in expected if activity not in shown]
@@ -96,7 +96,7 @@ def _present_findings(db: Session, person: Person) -> Findings | None:
     return db.scalar(select(StoredPersonalModel.findings).filter_by(person_key=person.key, **present))
 
 
-def _support_of(person: Person, activity: str, shown: list[_Shown], findings: Findings) -> ActivitySupport:
+def _support_of(person: Person, activity: str, shown: list[_SupportRecording], findings: Findings) -> ActivitySupport:
     kind = person.kinds.get(activity) or findings.kinds.get(activity)
     idle = {each.recording for each in findings.doubtful if each.looks == "idle" and kind != "held"}
     useful = [] if activity in findings.unusable else [each for each in shown if each.id not in idle]

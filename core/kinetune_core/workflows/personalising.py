@@ -12,6 +12,7 @@ from kinetune_core.workflows.unit_of_work import Commit, UnitOfWork
 
 
 def personalise(backend: Backend, attempt: Attempt, arguments: Personalise) -> Commit:
+    """Build a person's model, unless it is stored already, and return the step that stores it."""
     ref = attempt.person
     assert ref
     with backend.database.read() as db:
@@ -37,7 +38,8 @@ def personalise(backend: Backend, attempt: Attempt, arguments: Personalise) -> C
         if inputs.support_revision != person.support_revision:
             return Skipped(skipped="The support set has changed since.")
         versions.usable(work.db, person.cohort, inputs.version)
-        if (stored := personal_models.make_room(work.db, person, inputs) or new) is None:
+        stored = personal_models.prune_and_find(work.db, person, inputs) or new
+        if stored is None:
             # It was stored when this job looked, and has been deleted since.
             raise Outdated
         work.db.add(stored)

@@ -16,7 +16,7 @@ from kinetune_ml.methods import DEFAULT_METHODS, method_named
 
 
 def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Train:
-    """Settle the method, and refuse a training that cannot work. This may import torch, so hold no lock."""
+    """Validate a training request, and return the job's arguments. This may import torch, so hold no lock."""
     method = method_named(request.method or DEFAULT_METHODS[cohort.sensor.kind])
     method.parse_options(request.options)
     method.require_sensor(cohort.layout)
@@ -32,11 +32,12 @@ def check_training(db: Session, cohort: Cohort, request: TrainingRequest) -> Tra
 
 
 def start_training(work: UnitOfWork, cohort: Cohort, arguments: Train) -> Job:
-    return jobs.get(work.db, jobs.request(work.db, arguments, Subject(cohort.key)))
+    job_id = jobs.request(work.db, arguments, Subject(cohort.key))
+    return jobs.get(work.db, job_id)
 
 
 def set_live(work: UnitOfWork, cohort_id: str, version: int) -> None:
-    """Make ops' own choice of `live`, which a training that is under way will respect."""
+    """Point `live` at the version that ops chose. A training that is under way will not override it."""
     cohort = cohorts.get(work.db, cohort_id, "exclusive")
     cohort.alias_revision += 1
     if versions.move_live(work.db, cohort, version):

@@ -22,17 +22,18 @@ from kinetune_ml.methods.contract import Epoch, Observer
 from kinetune_ml.methods.validation.folds import Fold, make_folds, score_model
 from kinetune_ml.methods.validation.scores import Scores
 
-#: A cohort can spare its reserved people only if this many are left to train on.
+#: The reserved people are held out for testing only if at least this many others are left to train on.
 _MIN_TRAINING_PEOPLE = 12
 #: A smaller cohort is trained on everyone, and scored by cross-validation.
 _SMALL_COHORT_FOLDS = 3
-#: Calibrating makes the version's own training this many times as long as a fold's.
+#: For progress reports: training the final model, with calibration, takes this many times as long as one fold.
 _CALIBRATED_COST = 3
 #: The job's progress once all is trained. Comparing with `live` is the rest.
 _PROGRESS_TRAINED = 0.98
 
 
 def train(backend: Backend, attempt: Attempt, arguments: Train) -> Commit:
+    """Train and score a model, and return the step that stores it as a version and may promote it."""
     with backend.database.read() as db:
         cohort = cohorts.get(db, attempt.cohort_id)
     data = TrainingData(backend.database, cohort, holds_signals=method_named(arguments.method).holds_signals)
@@ -51,13 +52,14 @@ def train(backend: Backend, attempt: Attempt, arguments: Train) -> Commit:
         locked = cohorts.get(work.db, cohort.id, "exclusive")
         data.require_unchanged(work.db)
         version.version = versions.newest_number(work.db, locked) + 1
-        version.promotion = final = _unless_live_has_moved(verdict, arguments, before=cohort, now=locked)
+        decision = _unless_live_has_moved(verdict, arguments, before=cohort, now=locked)
+        version.promotion = decision
         work.db.add(version)
         work.db.flush()
         data.record_use(work.db, version, split.train.people)
-        if final.promoted and versions.move_live(work.db, locked, version.version):
+        if decision.promoted and versions.move_live(work.db, locked, version.version):
             consequences.live_moved(work, locked)
-        return Trained(version=version.version, method=model.name, scores=scores, **dict(final))
+        return Trained(version=version.version, method=model.name, scores=scores, **dict(decision))
 
     return commit
 
@@ -73,6 +75,7 @@ def _split(data: TrainingData) -> Fold:
 def _train_and_score(
     split: Fold, arguments: Train, report: Callable[[float], None]
 ) -> tuple[ml.Model[Any], VersionScores | None]:
+    """Return the trained model, and its scores on the held-out people or, with none, from cross-validation."""
     folds = []
     if not len(split.test) and len(split.train) > 1:
         folds = make_folds(split.train, min(_SMALL_COHORT_FOLDS, len(split.train)))
@@ -95,7 +98,8 @@ def _train_and_score(
     for number, fold in enumerate(folds):
         # What is left of a tiny cohort may be too little to train on. Its model then has fewer scores.
         with suppress(ml.InputError):
-            scores.update(score_model(fit(fold.train, observer(_CALIBRATED_COST + number, 1), calibrate=False), fold))
+            fold_model = fit(fold.train, observer(_CALIBRATED_COST + number, 1), calibrate=False)
+            scores.update(score_model(fold_model, fold))
     return model, _summary(scores, "cross-validated")
 
 
@@ -104,10 +108,14 @@ def _summary(scores: Scores, basis: Literal["reserved", "cross-validated"]) -> V
 
 
 def _unless_live_has_moved(verdict: Promotion, arguments: Train, before: Cohort, now: Cohort) -> Promotion:
-    """A training never undoes ops' own choice, nor displaces a version that it was not meant to replace."""
+    """Return the verdict, or a refusal to promote if `live` changed during the training.
+
+    A training never undoes ops' own choice, nor displaces a version that it was not meant to replace.
+    """
     meant_to_replace = before.live_version if arguments.promote == "if_better" else arguments.stand_in
-    has_moved = now.alias_revision != arguments.alias_revision or meant_to_replace not in (None, now.live_version)
-    if verdict.promoted and has_moved:
+    was_set_by_ops = now.alias_revision != arguments.alias_revision
+    is_another_version_live = meant_to_replace not in (None, now.live_version)
+    if verdict.promoted and (was_set_by_ops or is_another_version_live):
         reason = "Live was changed while this version trained, so it was left alone."
         return Promotion(promoted=False, reason=reason, evidence=verdict.evidence)
     return verdict

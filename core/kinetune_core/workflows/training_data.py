@@ -22,6 +22,7 @@ from kinetune_core.recordings.windows import labelled
 from kinetune_core.sessions import labels
 from kinetune_core.sessions.table import Correction
 
+#: The longest that a training is expected to take.
 _MAX_TRAINING_TIME = timedelta(hours=12)
 
 
@@ -77,11 +78,11 @@ def require_two_activities(db: Session, cohort: Cohort) -> None:
         )
 
 
-def _will_stay(cohort: Cohort, holds_signals: bool) -> ColumnElement[bool]:
-    """Leave out the sessions whose retention time is nearly up.
+def _outlasts_training(cohort: Cohort, holds_signals: bool) -> ColumnElement[bool]:
+    """Return a SQL condition that leaves out the sessions whose retention time is nearly up.
 
-    One that went during the training would make it begin again. A version that holds signals is withdrawn when one
-    goes, so it takes only those with half of their time left.
+    Deleting one during the training would restart the training. A version that holds signals is withdrawn when one is
+    deleted, so it takes only the sessions with at least half of their retention time left.
     """
     if not cohort.keep_signal_days:
         return true()
@@ -96,12 +97,12 @@ class TrainingData:
     def __init__(self, database: Database, cohort: Cohort, *, holds_signals: bool = False) -> None:
         self._database, self._cohort = database, cohort
         with database.read() as db:
-            self._sources = self._usable_now(db, _will_stay(cohort, holds_signals))
+            self._sources = self._usable_now(db, _outlasts_training(cohort, holds_signals))
         activities_of = {person: [source.activity for source in own] for person, own in self._sources.items()}
         self.population = ml.Population(cohort.layout, activities_of, self._load)
 
     def reserved(self) -> tuple[str, ...]:
-        """Return the fifth of the people that is kept for comparing versions. No one ever changes sides."""
+        """Return the people held out for comparing versions: about a fifth, chosen by a hash so that no one moves."""
         return tuple(person for person in self.population.people if sha256(person.encode()).digest()[0] % 5 == 0)
 
     def require_unchanged(self, db: Session) -> None:
