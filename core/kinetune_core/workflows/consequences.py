@@ -29,7 +29,7 @@ from kinetune_core.workflows import cache_scopes
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 #: While a session's chunks are arriving, each new analysis is delayed by this share of the session's duration. So
-#: the time that a worker spends on a streamed session does not grow with its length.
+#: a streamed session takes a fixed share of a worker's time, however long it grows.
 _ANALYSIS_DELAY_SHARE = 1 / 500
 #: A delayed job has to wait for a worker's sweep, so a delay shorter than this is dropped.
 _MIN_DELAY_S = 0.5
