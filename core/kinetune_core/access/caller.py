@@ -1,4 +1,4 @@
-"""Who is asking, and how far their token reaches. Refusals never reveal whether the thing exists."""
+"""The authenticated caller, and the permission checks on them. Refusals never reveal whether the thing exists."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -37,7 +37,7 @@ class Caller:
             raise Forbidden("forbidden", "This token is for another cohort.")
 
     def reach(self, cohort_id: str, person_id: str) -> PersonRef:
-        """Return a reference to a person, if this caller may act on them."""
+        """Return a reference to a person, or raise `Forbidden` if this caller may not act on them."""
         self.require_cohort(cohort_id)
         if self.person and self.person.person_id != person_id:
             raise Forbidden("forbidden", "This token is for another person.")

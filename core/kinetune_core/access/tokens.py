@@ -44,10 +44,15 @@ def create(db: Session, caller: Caller, request: TokenCreate, kind: str = "beare
 
 
 def authenticate(db: Session, digest: str, kind: str = "bearer") -> Caller:
-    token = valid(db, digest, kind)
+    token = get_valid(db, digest, kind)
     person = token.holder.ref if token.holder else None
-    reach = None if token.role == "ops" else frozenset([person.cohort_id] if person else token.cohorts or ())
-    return Caller(token.role, reach, person, token.platform, token.id, token.owner, token.expires_at)
+    if token.role == "ops":
+        cohort_ids = None
+    elif person:
+        cohort_ids = frozenset([person.cohort_id])
+    else:
+        cohort_ids = frozenset(token.cohorts or ())
+    return Caller(token.role, cohort_ids, person, token.platform, token.id, token.owner, token.expires_at)
 
 
 def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
@@ -57,17 +62,19 @@ def expiries(db: Session, token_ids: list[str]) -> dict[str, datetime | None]:
 
 def page(db: Session, caller: Caller, request: TokenFilter) -> Page[TokenView]:
     query = _managed_by(caller).where(Token.kind != "code")
-    for column, wanted in ((Cohort.id, request.cohort), (Person.id, request.person)):
-        query = query.where(column == wanted) if wanted else query
-    return page_of(
-        db, query.where(is_active()) if request.active else query, Token.key, request, TokenView.model_validate
-    )
+    if request.cohort:
+        query = query.where(Cohort.id == request.cohort)
+    if request.person:
+        query = query.where(Person.id == request.person)
+    if request.active:
+        query = query.where(is_active())
+    return page_of(db, query, Token.key, request, TokenView.model_validate)
 
 
 def revoke(db: Transaction, caller: Caller, token_id: str) -> list[str]:
     if (token := db.scalar(_managed_by(caller).where(Token.id == token_id))) is None:
         raise NotFound("not_found", f"There is no token {token_id!r} among those that you manage.")
-    # A token that it renewed may still be in its grace, and could be renewed again.
+    # Start from the first token in the chain of renewals. It may still be in its grace period, and so be renewable.
     while token.kind == "bearer" and token.parent_key:
         token = db.get_one(Token, token.parent_key)
     return revoke_with_successors(db, [token.id])
@@ -92,7 +99,8 @@ def delete_expired(db: Session) -> None:
     db.execute(delete(Token).where(Token.kind != "bearer", Token.expires_at < now()))
 
 
-def valid(db: Session, digest: str, *kinds: str) -> Token:
+def get_valid(db: Session, digest: str, *kinds: str) -> Token:
+    """Return the token with this digest, or raise `Unauthenticated` if it is unknown, revoked or expired."""
     token = db.scalar(select(Token).where(Token.digest == digest, Token.kind.in_(kinds), Token.revoked_at.is_(None)))
     if token is None:
         raise Unauthenticated("invalid_token", "The token is unknown, revoked or used up. Ask for a new one.")
@@ -106,6 +114,7 @@ def is_active() -> ColumnElement[bool]:
 
 
 def issue(db: Session, token: Token) -> NewToken:
+    """Store a token with a new secret, and return it with that secret. Only the secret's hash is stored."""
     secret = f"kt_{secrets.token_urlsafe(32)}"
     token.digest = digest_of(secret)
     db.add(token)

@@ -13,7 +13,7 @@ def create_token(work: UnitOfWork, caller: Caller, request: TokenCreate, kind: s
 
 
 def renew_token(work: UnitOfWork, caller: Caller) -> NewToken:
-    """A renewal revokes the token's earlier renewals."""
+    """Return a successor to the caller's token. Its earlier successors are revoked."""
     renewed = exchange.renew(work.db, caller)
     consequences.tokens_ended(work)
     return renewed
