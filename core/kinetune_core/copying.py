@@ -12,10 +12,11 @@ _BATCH_ROWS = 64
 
 
 def copy_database(source: Database, target: Database) -> int:
-    """Copy one moment's rows in one transaction, and return how many they were."""
+    """Copy a snapshot of every table in one transaction, and return the number of rows copied."""
     schema_version.prepare(source)
     schema_version.migrate(target)
-    copied, snapshot = 0, {} if source.is_embedded else {"isolation_level": "REPEATABLE READ"}
+    copied = 0
+    snapshot = {} if source.is_embedded else {"isolation_level": "REPEATABLE READ"}
     with source.engine.connect().execution_options(**snapshot) as reader, target.write() as db:
         if any(db.scalar(select(select(table).exists())) for table in Base.metadata.sorted_tables):
             raise Conflict("not_empty", "The target database has data already. Copy into an empty one.")
@@ -25,6 +26,7 @@ def copy_database(source: Database, target: Database) -> int:
                 db.execute(insert(table), [dict(row) for row in batch])
                 copied += len(batch)
             if "key" in table.c and not target.is_embedded:
+                # Move PostgreSQL's sequence past the copied keys.
                 db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "key"), func.max(table.c.key))))
     target.scrub()
     return copied

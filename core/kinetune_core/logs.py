@@ -28,8 +28,9 @@ class _JsonLines(logging.Formatter):
 
 
 def configure_logging(settings: Settings) -> None:
-    """Libraries speak only when something is wrong. On a terminal, so does Kinetune, unless a level is set."""
-    handler, is_terminal = logging.StreamHandler(), sys.stderr.isatty()
+    """Set up logging: libraries at WARNING, and Kinetune at `log_level`, by default INFO or, on a terminal, WARNING."""
+    handler = logging.StreamHandler()
+    is_terminal = sys.stderr.isatty()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s") if is_terminal else _JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = None
 
     def private_folder(self, *parts: str) -> Path:
-        """A folder under `data_dir`, which only its owner may enter."""
+        """Return a folder under `data_dir` that only its owner may enter, creating it if need be."""
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = self.data_dir.resolve().joinpath(*parts)
         folder.mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The ledger of what must stay gone. Each removal is a row, and a line in the log, which outlives the database."""
+"""The ledger of removals, to replay after a restore. Each is a row, and a log line that survives the database."""
 
 import logging
 from collections.abc import Iterable, Iterator

@@ -35,18 +35,21 @@ def record(db: Transaction, events: Sequence[tuple[AuditEvent, datetime]]) -> No
 
 
 class ReadBuffer:
-    """The events of requests that changed nothing. `add` is for one thread, and `flush` for another."""
+    """Audit events of requests that changed nothing, waiting to be written in one batch.
+
+    One thread calls `add`, and another calls `flush`.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: deque[tuple[AuditEvent, datetime]] = deque(maxlen=_MAX_BUFFERED)
-        self._quiet_until: LRUCache[tuple[str | None, ...], float] = LRUCache(_MAX_BUFFERED)
+        self._skip_repeats_until: LRUCache[tuple[str | None, ...], float] = LRUCache(_MAX_BUFFERED)
 
     def add(self, event: AuditEvent) -> None:
         key = event.token_id, event.action, event.cohort, event.person, event.subject
         at = monotonic()
-        if self._quiet_until.get(key, at) <= at:
-            self._quiet_until[key] = at + _SAME_READ_S
+        if self._skip_repeats_until.get(key, at) <= at:
+            self._skip_repeats_until[key] = at + _SAME_READ_S
             self._waiting.append((event, now()))
 
     def flush(self) -> None:

@@ -5,7 +5,7 @@ from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key
 
 
 class AuditEntry(Base):
-    """It names things by their ids, and so outlasts them."""
+    """One entry in the audit log. It holds ids instead of foreign keys, so it stays when its subject is deleted."""
 
     __tablename__ = "audit_entries"
     __table_args__ = (Index(None, "person", "key"), Index(None, "cohort", "key"), KEYS_NEVER_REUSED)

@@ -12,7 +12,7 @@ from kinetune_core.db.statements import take_lock
 from kinetune_core.errors import Conflict, Invalid, NotFound
 
 #: A change to one person holds their cohort's shared lock. A change to `live`, to its versions or to its activities
-#: holds the exclusive one, and so misses no one.
+#: holds the exclusive one, so that no person changes while it runs.
 LockMode = Literal["shared", "exclusive"]
 _BY_ID = select(Cohort).where(Cohort.id == bindparam("id"))
 

@@ -26,6 +26,7 @@ def delete_in_batches(
         if not keys:
             return
         with database.write() as db:
+            # Begin the transaction now, so that the time spent waiting for the lock is not counted.
             db.connection()
             locked_at = time.monotonic()
             db.execute(delete(table).where(tuple_(*key).in_(keys)).execution_options(synchronize_session=False))

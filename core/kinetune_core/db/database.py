@@ -21,7 +21,10 @@ class Transaction(Session):
 
 
 class Database:
-    """`send_job` is given the id and queue of each job that a transaction made, once that has committed."""
+    """Opens read snapshots and write transactions.
+
+    After each commit, `send_job` is called with the id and queue of each job that a worker should be woken for.
+    """
 
     def __init__(self, settings: Settings, send_job: Callable[[str, str], None] | None = None) -> None:
         self.send_job = send_job
@@ -58,6 +61,7 @@ class Database:
         self.finish_scrub()
 
     def finish_scrub(self) -> None:
+        """Truncate the WAL if a scrub is due. The scrub stays due if a reader prevents that."""
         if self._is_scrub_due:
             self._is_scrub_due = False
             self._is_scrub_due |= not truncate_wal(self.engine)

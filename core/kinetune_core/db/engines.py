@@ -14,9 +14,9 @@ from kinetune_core.settings import Settings
 
 SQLITE_FILE = "kinetune.db"
 #: Parameters hold samples, and would otherwise appear in error messages.
-_COMMON: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
+_ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
 #: A server that has vanished is noticed within seconds, where TCP alone would wait for minutes.
-_GIVE_UP_SOON = {"connect_timeout": 2, "tcp_user_timeout": 4000, "keepalives_idle": 2, "keepalives_interval": 1}
+_SHORT_TIMEOUTS = {"connect_timeout": 2, "tcp_user_timeout": 4000, "keepalives_idle": 2, "keepalives_interval": 1}
 
 
 def make_engine(settings: Settings) -> Engine:
@@ -42,9 +42,9 @@ def _postgresql(url: URL) -> Engine:
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         paramstyle="numeric_dollar",
-        connect_args=_GIVE_UP_SOON | {"cursor_factory": psycopg.RawCursor},
+        connect_args=_SHORT_TIMEOUTS | {"cursor_factory": psycopg.RawCursor},
         pool_timeout=5,
-        **_COMMON,
+        **_ENGINE_OPTIONS,
     )
 
     @event.listens_for(engine, "connect")
@@ -70,7 +70,7 @@ def _sqlite(url: URL) -> Engine:
     # The folder may be one that existed already, open to others. SQLite's WAL copies this mode.
     if not (path := Path(url.database or "")).exists():
         path.touch(mode=0o600)
-    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **_COMMON)
+    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **_ENGINE_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

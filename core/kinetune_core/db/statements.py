@@ -21,8 +21,10 @@ _EXCLUSIVE = select(func.pg_advisory_xact_lock(_LOCK_KEY))
 
 
 def take_lock(db: Session, name: str, *, shared: bool = False) -> None:
-    """Hold a named lock until the transaction ends. Unlike row locks, these queue fairly, so a stream of
-    sharers cannot starve an exclusive waiter. On SQLite a writer is alone already."""
+    """Take a named advisory lock until the transaction ends. SQLite needs none, since it has one writer at a time.
+
+    Unlike row locks, these queue fairly, so a stream of shared holders cannot starve an exclusive waiter.
+    """
     if (connection := db.connection()).dialect.name == "postgresql":
         connection.execute(_SHARED if shared else _EXCLUSIVE, {"name": name})
 

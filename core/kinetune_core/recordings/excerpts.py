@@ -34,8 +34,10 @@ def find(db: Session, recording: Recording, start_s: float, end_s: float) -> Sig
 def envelope(signal: Signal, start_s: float, end_s: float) -> Envelope:
     """Reduce an excerpt to its extremes in equal spans between two times, with two or more samples to a span."""
     count = int(np.clip((end_s - start_s) * signal.rate_hz / 2, 1, _MAX_SPANS))
-    positions = (signal.clock_s + signal.times_s - start_s) * (count / max(end_s - start_s, 1e-6))
-    filled_spans, first_rows = np.unique(np.minimum(positions, count - 1).astype(int), return_index=True)
+    spans_per_s = count / max(end_s - start_s, 1e-6)
+    positions = (signal.clock_s + signal.times_s - start_s) * spans_per_s
+    span_of_row = np.minimum(positions, count - 1).astype(int)
+    filled_spans, first_rows = np.unique(span_of_row, return_index=True)
 
     def extremes(reduction: np.ufunc) -> list[list[float] | None]:
         rows = reduction.reduceat(signal.samples[:, :3], first_rows).astype(float).round(3).tolist()

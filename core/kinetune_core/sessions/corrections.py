@@ -69,7 +69,9 @@ def _repetitions(
             f"{request.activity!r} is a repeated exercise, and no repetitions could be counted. Give their number.",
         )
     is_left_out = "repetitions" not in request.model_fields_set
-    return _counted(db, person, session, request.start_s, end_s) if kind is None and is_left_out else None
+    if kind is None and is_left_out:
+        return _counted(db, person, session, request.start_s, end_s)
+    return None
 
 
 def _counted(db: Session, person: Person, session: Recording, start_s: float, end_s: float) -> int | None:

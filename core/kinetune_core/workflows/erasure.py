@@ -14,7 +14,7 @@ from kinetune_core.recordings.table import Chunk, IdempotencyRecord, Recording
 from kinetune_core.workflows import consequences
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
-#: About what a recording's row takes with it: its analysis and corrections.
+#: The rough size of what is deleted along with a recording's row: its analysis and corrections.
 _RECORDING_BYTES = 100_000
 
 

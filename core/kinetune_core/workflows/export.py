@@ -33,7 +33,7 @@ from kinetune_core.sessions.table import Correction
 from kinetune_ml import Kind, MotionSensor, Signal
 from kinetune_ml.signals.layout import Sensor
 
-#: So many values of a signal are turned into text at a time.
+#: How many values of a signal are turned into text at a time.
 _SLICE_VALUES = 300_000
 _CUT_SHORT = b"This person was erased while the export was being sent, so it is not complete.\n"
 
@@ -79,7 +79,7 @@ class Export:
 
     def pieces(self) -> Iterator[bytes]:
         """Yield the zip's bytes. No connection is held between pieces, however slowly they are taken."""
-        output = _Outbox()
+        output = _DrainableBuffer()
         with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             try:
                 for name, parts in self._files():
@@ -108,8 +108,8 @@ class Export:
                 yield f"recordings/{recording.id}.csv", _as_csv(signal, person.cohort.sensor)
 
 
-class _Outbox(io.RawIOBase):
-    """A file that can only be appended to, and that hands over what has been written."""
+class _DrainableBuffer(io.RawIOBase):
+    """A write-only file whose contents `take` returns and clears."""
 
     def __init__(self) -> None:
         self._waiting = io.BytesIO()

@@ -15,7 +15,7 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 
 def create_person(work: UnitOfWork, cohort_id: str, request: PersonCreate) -> Person:
-    work.concerns(cohort_id, request.id)
+    work.set_audit_subject(cohort_id, request.id)
     return people.create(work.db, cohorts.get(work.db, cohort_id, "shared"), request)
 
 
@@ -49,7 +49,7 @@ def _set_activities(work: UnitOfWork, person: Person, activities: list[str] | No
 
 
 def set_kinds(work: UnitOfWork, ref: PersonRef, request: EnrolmentUpdate) -> Person:
-    """Record a clinician's word on the kinds of a person's exercises."""
+    """Store the kinds that a clinician set for a person's exercises. A kind of `None` clears the setting."""
     person = people.lock(work.db, ref)
     cohorts.require_activities(person.cohort, request.kinds)
     kinds = {activity: kind for activity, kind in (person.kinds | request.kinds).items() if kind}

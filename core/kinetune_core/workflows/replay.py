@@ -18,7 +18,10 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 
 def replay(backend: Backend, lines: Iterable[str]) -> Counter[str]:
-    """Do again what a ledger or a log says was removed, and count what was still there."""
+    """Repeat the removals that these ledger or log lines list.
+
+    Return how many things of each kind were removed again and, under `read`, how many removals were listed.
+    """
     pattern = re.compile(f"removal ({'|'.join(_REDO)}) ([0-9a-f]{{32}})")
     found = dict.fromkeys(each for line in lines for each in pattern.findall(line))
     done = Counter(read=len(found))
@@ -63,7 +66,7 @@ def _person(work: UnitOfWork, *conditions: ColumnElement[bool]) -> PersonRef | N
     return person.ref if person else None
 
 
-#: For each kind of removal, what repeats it and returns how many things that removed.
+#: For each kind of removal, the function that repeats it. Each returns how many things it removed.
 _REDO: dict[str, Callable[[UnitOfWork, str], int]] = {
     "erased": _erase,
     "unshared": _unshare,

@@ -15,7 +15,7 @@ from kinetune_core.workflows import consequences
 from kinetune_core.workflows.backend import Backend
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
-#: So many sessions are marked in one transaction, which holds their cohort's exclusive lock.
+#: How many sessions are marked in one transaction, which holds their cohort's exclusive lock.
 _BATCH_SESSIONS = 200
 
 

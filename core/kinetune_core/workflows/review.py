@@ -59,6 +59,7 @@ def add_to_support(
     started_at = session.started_at and session.started_at + timedelta(seconds=request.start_s)
     reading = Reading(signal, person.cohort.sensor, Hints(started_at=started_at))
     key = f"{session.id} {request.model_dump_json()}"
+    # If an earlier copy has been deleted, forget its key, so that this one is not refused as a late retry.
     work.db.execute(delete(IdempotencyRecord).filter_by(person_key=person.key, idempotency_key=key, recording_key=None))
     upload = Upload(reading, "support", request.activity, idempotency_key=key, request_digest=key)
     return ingest.store_uploads(work, [(ref, upload)])[0]

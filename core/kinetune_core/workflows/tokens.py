@@ -8,7 +8,7 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 
 def create_token(work: UnitOfWork, caller: Caller, request: TokenCreate, kind: str = "bearer") -> NewToken:
-    work.concerns(request.cohort, request.person)
+    work.set_audit_subject(request.cohort, request.person)
     return tokens.create(work.db, caller, request, kind)
 
 

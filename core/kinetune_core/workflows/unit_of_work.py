@@ -17,8 +17,8 @@ class UnitOfWork:
     database: Database
     invalidations: Invalidations
 
-    def concerns(self, cohort_id: str | None, person_id: str | None) -> None:
-        """Say for the audit log whom the work is about, where the request's path does not."""
+    def set_audit_subject(self, cohort_id: str | None, person_id: str | None) -> None:
+        """Set the cohort and person of the audit events, for a request whose path does not name them."""
         for event in self.audit_events:
             event.cohort, event.person = cohort_id, person_id
 
