@@ -18,14 +18,16 @@ def encode_json(value: Any) -> Body:
     return Body(content, "application/json")
 
 
-def encode_signal(samples: Any, described: dict[str, Any]) -> tuple[Body, dict[str, Any]]:
-    """A body, and the query that goes with it. A file is sent as it is, for the service to read."""
-    query = {name: value.isoformat() if isinstance(value, datetime) else value for name, value in described.items()}
+def encode_signal(samples: Any, hints: dict[str, Any]) -> tuple[Body, dict[str, Any]]:
+    """Return a signal's request body and query parameters. A file is sent unparsed, for the service to read."""
+    query = {name: value.isoformat() if isinstance(value, datetime) else value for name, value in hints.items()}
     if isinstance(samples, str | PathLike):
         return Body(Path(samples).read_bytes(), "text/csv"), query
-    # Timestamps would lose their precision as float32.
-    if (timestamps := query.pop("timestamps", None)) is None and _is_table_of_floats(samples):
-        return Body(samples.astype("<f4").tobytes(), "application/octet-stream"), query | {"channels": samples.shape[1]}
+    timestamps = query.pop("timestamps", None)
+    # A signal with timestamps goes as JSON, since they would lose their precision as float32.
+    if timestamps is None and _is_table_of_floats(samples):
+        body = Body(samples.astype("<f4").tobytes(), "application/octet-stream")
+        return body, query | {"channels": samples.shape[1]}
     return encode_json({"samples": samples, "timestamps": timestamps}), query
 
 

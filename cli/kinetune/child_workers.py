@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 _CHECK_S = 0.5
 _GRACE_S = 3
-# Celery warns when it runs as root. The workers are whoever `serve` is, and take only JSON.
+# Celery warns when it runs as root. The workers run as the same user as `serve`, and accept only JSON.
 _ENVIRONMENT = {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker"}
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,10 @@ def supervised(queues: Iterable[str], lock_folder: Path) -> Iterator[None]:
 
 
 def exit_with_parent() -> None:
-    """In a child: standard input is a pipe from the parent, which closes however the parent ends."""
+    """Make this child process exit when its parent does.
+
+    Standard input is a pipe from the parent, which closes however the parent ends.
+    """
 
     def watch() -> None:
         os.read(0, 1)

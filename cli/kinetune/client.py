@@ -10,7 +10,9 @@ from kinetune.connection import Connection, Json, KinetuneError
 
 
 class Client(Connection):
-    """Where a method takes `samples`, an array, a list of rows or the path of an exported file will do. `**signal`
+    """A client of a Kinetune service.
+
+    Where a method takes `samples`, an array, a list of rows or the path of an exported file will do. `**signal`
     describes it: `rate_hz` or `timestamps`, which a file may hold itself; and optionally `units`, `gyro_units`,
     `platform`, `started_at`, `columns` and `session`.
     """
@@ -29,7 +31,7 @@ class Client(Connection):
         return self.request("POST", _path(cohort, "people"), {"id": person, **fields})
 
     def ensure_person(self, cohort: str, person: str) -> Json:
-        """The person, made if they are new."""
+        """Return the person, creating them if they do not exist."""
         try:
             return self.request("GET", _path(cohort, "people", person))
         except KinetuneError as error:
@@ -54,7 +56,7 @@ class Client(Connection):
         idempotency_key: str | None = None,
         **signal: Any,
     ) -> Json:
-        """Store a recording, once, however often the request has to be sent."""
+        """Store a recording, and return it. Retries share an idempotency key, so it is stored only once."""
         body, query = encode_signal(samples, signal)
         query |= {"purpose": purpose, "activity": activity}
         path = _path(cohort, "people", person, "recordings")
@@ -70,7 +72,7 @@ class Client(Connection):
         return self.wait_for_enrolment(cohort, person)
 
     def wait_for_enrolment(self, cohort: str, person: str, timeout_s: float = 120) -> Json:
-        """The enrolment, once it is `ready` or `incomplete`."""
+        """Wait until the enrolment is `ready` or `incomplete`, and return it."""
         return self._poll(_path(cohort, "people", person, "enrolment"), timeout_s)
 
     def set_kinds(self, cohort: str, person: str, kinds: Mapping[str, str | None]) -> Json:
@@ -99,7 +101,10 @@ class Client(Connection):
         return self._poll(_path(cohort, "people", person, "recordings", recording, "analysis"), timeout_s)
 
     def prescribe(self, cohort: str, person: str, activity: str, **dose: Any) -> Json:
-        """`dose` holds `sets`, `repetitions` or `seconds`, and perhaps `days_per_week`, `starts_on` and `ends_on`."""
+        """Prescribe an exercise, and return the prescription.
+
+        `dose` holds `sets`, `repetitions` or `seconds`, and perhaps `days_per_week`, `starts_on` and `ends_on`.
+        """
         return self.request("POST", _path(cohort, "people", person, "prescriptions"), {"activity": activity, **dose})
 
     def adherence(self, cohort: str, person: str, **days: Any) -> Json:

@@ -42,7 +42,7 @@ class Connection:
         self._http.close()
 
     def items(self, path: str, **query: Any) -> Iterator[Json]:
-        """Every item of a paged list."""
+        """Yield every item of a paged list."""
         while True:
             page = self.request("GET", path, query=query)
             yield from page["items"]
@@ -60,12 +60,16 @@ class Connection:
         idempotency_key: str | None = None,
         repeatable: bool = False,
     ) -> Json:
-        """Call any route."""
+        """Call any route, and return its JSON reply. Raise `KinetuneError` if the service refuses.
+
+        It is retried if it is a GET, PUT or PATCH, has an idempotency key, or is marked `repeatable`.
+        """
         content, media_type = body if isinstance(body, Body) else encode_json(body)
         headers = {"Content-Type": media_type} | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
         params = {name: value for name, value in (query or {}).items() if value is not None}
         repeatable = repeatable or idempotency_key is not None or method in ("GET", "PUT", "PATCH")
-        deadline, pause_s = time.monotonic() + (self._retry_s if repeatable else 0), 0.1
+        deadline = time.monotonic() + (self._retry_s if repeatable else 0)
+        pause_s = 0.1
         while True:
             try:
                 reply = self._http.request(method, path, content=content, params=params, headers=headers)
@@ -75,10 +79,11 @@ class Connection:
             else:
                 if reply.is_success:
                     return msgspec.json.decode(reply.content or b"{}")
-                failure, asked = _refusal(reply), reply.headers.get("Retry-After", "")
-                if not asked and reply.status_code not in (502, 503, 504):
+                failure = _refusal(reply)
+                retry_after = reply.headers.get("Retry-After", "")
+                if not retry_after and reply.status_code not in (502, 503, 504):
                     raise failure
-                wait_s = int(asked) if asked.isdecimal() else pause_s
+                wait_s = int(retry_after) if retry_after.isdecimal() else pause_s
             if time.monotonic() + wait_s > deadline:
                 raise failure
             # Clients that lost the service together should not all come back together.
@@ -86,6 +91,7 @@ class Connection:
             pause_s = min(2 * pause_s, 5)
 
     def _poll(self, path: str, timeout_s: float, on_progress: Callable[[Json], None] | None = None) -> Json:
+        """Read a path until its `state` is final, and return that reply. Raise if it failed or was cancelled."""
         deadline, pause_s = time.monotonic() + timeout_s, 0.02
         while (reply := self.request("GET", path))["state"] in ("queued", "running", "pending"):
             if on_progress:

@@ -11,7 +11,10 @@ from kinetune_core.settings import Settings
 
 
 def open_database(*, must_exist: bool = False) -> Database:
-    """With `must_exist`, a command that is run in the wrong folder says so, and leaves no empty database there."""
+    """Return the configured database, with its schema checked or, if it is embedded, migrated.
+
+    With `must_exist`, a command that is run in the wrong folder says so, and leaves no empty database there.
+    """
     settings = Settings()
     if must_exist and not settings.database_url and not (settings.data_dir / SQLITE_FILE).exists():
         raise FileNotFoundError(

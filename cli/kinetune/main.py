@@ -28,7 +28,7 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> str | None:
-    """One line for an error that the user can mend."""
+    """Return a one-line message for an error that the user can fix, or `None` for any other."""
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError, OperationalError
 

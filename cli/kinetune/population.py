@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 def ensure_cohort(client: Client, cohort: str, dataset: "Dataset", **fields: Any) -> "Dataset":
-    """Make the cohort, or check its sensor and add to its activities. Returns the recordings that suit it."""
+    """Create the cohort or, if it exists, check its sensor and add the data set's activities to it.
+
+    Return the data set in the cohort's layout, without the recordings that are too short for that.
+    """
     from kinetune_core.fields import ID_PATTERN
 
     if unfit := sorted({each.person for each in dataset.recordings if not re.fullmatch(ID_PATTERN, each.person)}):
@@ -29,7 +32,9 @@ def ensure_cohort(client: Client, cohort: str, dataset: "Dataset", **fields: Any
         if error.code != "already_exists":
             raise
         found = client.cohort(cohort)
-        if {**found["sensor"], "rate_hz": 0} != {**layout["sensor"], "rate_hz": 0}:
+        # The rates may differ, since the service resamples.
+        is_same_sensor = {**found["sensor"], "rate_hz": 0} == {**layout["sensor"], "rate_hz": 0}
+        if not is_same_sensor:
             message = f"Cohort {cohort!r} has the sensor {found['sensor']}, and the data {layout['sensor']}."
             raise KinetuneError("wrong_sensor", message) from None
         client.set_activities(cohort, list(dict.fromkeys([*found["activities"], *activities])))
@@ -49,9 +54,8 @@ def upload(client: Client, cohort: str, recordings: Iterable["Recording"], purpo
             times: Json = (
                 {"rate_hz": signal.rate_hz} if signal.timestamps is None else {"timestamps": signal.timestamps}
             )
-            key = sha256(
-                f"{purpose} {recording.activity}".encode() + signal.samples.tobytes() + signal.times_s.tobytes()
-            )
+            label = f"{purpose} {recording.activity}".encode()
+            key = sha256(label + signal.samples.tobytes() + signal.times_s.tobytes())
             client.upload(
                 cohort,
                 recording.person,

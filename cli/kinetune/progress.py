@@ -3,7 +3,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 
 def progress_bars() -> Progress:
-    """Bars on standard error, so that standard output holds results alone."""
+    """Return progress bars that draw on standard error, so that standard output holds only results."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -37,22 +37,22 @@ log = logging.getLogger(__name__)
 
 
 def command_name() -> str:
-    """What the user types to run Kinetune."""
+    """Return what the user types to run Kinetune."""
     return os.environ.get("KINETUNE_COMMAND", "kinetune")
 
 
 def serve(host: str, port: int, processes: int) -> None:
     settings = Settings()
-    _open()
+    _open_and_warm_up()
     # Fail now, in a plain line, if the port is taken.
     socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     command = command_name() + " sign-in" + ("" if port == 8000 or settings.public_url else f" --port {port}")
     log.setLevel("INFO")
     log.info("Kinetune is starting at http://%s:%d, with its console at /console and its routes at /docs.", host, port)
     log.info("For a link that signs you in to the console, run: %s", command)
-    with _workers(settings), TemporaryDirectory(prefix="kinetune-metrics-") as shared:
+    with _workers(settings), TemporaryDirectory(prefix="kinetune-metrics-") as metrics_folder:
         if processes > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
         uvicorn.run(
             "kinetune_api.app:create_app",
             factory=True,
@@ -65,11 +65,11 @@ def serve(host: str, port: int, processes: int) -> None:
 
 @contextmanager
 def local_client(*, run_jobs: bool = True, must_exist: bool = False) -> Iterator[Client]:
-    """A client of a private API on this machine's database, with an ops token that ends with the block."""
-    # Its requests and jobs are the command's own doing, and no news to the user.
+    """Start a private API on this machine's database, and yield a client with a temporary ops token."""
+    # The command makes these requests and jobs itself, so logging each would only clutter its output.
     os.environ.setdefault("KINETUNE_LOG_LEVEL", "WARNING")
     settings = Settings()
-    database = _open(must_exist)
+    database = _open_and_warm_up(must_exist)
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         _workers(settings) if run_jobs else nullcontext(),
@@ -89,7 +89,7 @@ def local_client(*, run_jobs: bool = True, must_exist: bool = False) -> Iterator
             thread.join()
 
 
-def _open(must_exist: bool = False) -> Database:
+def _open_and_warm_up(must_exist: bool = False) -> Database:
     database = open_database(must_exist=must_exist)
     # Before any child starts, so that on first use the kernels are compiled once and not by each process.
     warm_up(database)

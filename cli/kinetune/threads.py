@@ -6,10 +6,14 @@ _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
 def limit_threads(*, trains: bool) -> None:
-    """Their threads spin while they wait, so too many on a busy host are far slower than one.
+    """Limit the numerical libraries to one thread or, for training, to all cores but one.
 
-    Requests and enrolments are small, and get one. Training leaves a core for those.
+    Their threads spin while they wait, so too many on a busy host are far slower than one. Requests and enrolments
+    are small, and training leaves a core for them.
     """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = "1"
+    if trains:
+        threads = os.environ.get("KINETUNE_TRAINING_THREADS") or str(max(1, cores - 1))
     for name in _VARIABLES:
-        os.environ[name] = (os.environ.get("KINETUNE_TRAINING_THREADS") or str(max(1, cores - 1))) if trains else "1"
+        os.environ[name] = threads
