@@ -70,10 +70,9 @@ def create_token(
     from kinetune_core.access.schemas import TokenCreate
 
     scope = {"cohort": cohort[0]} if role == "device" and cohort and len(cohort) == 1 else {"cohorts": cohort}
-    lifetime = {"expires_in_s": days and 86_400 * days}
-    typer.echo(
-        new_token(TokenCreate.model_validate({"role": role, "person": person, "owner": owner, **scope, **lifetime}))
-    )
+    expires_in_s = 86_400 * days if days else None
+    fields = {"role": role, "person": person, "owner": owner, "expires_in_s": expires_in_s, **scope}
+    typer.echo(new_token(TokenCreate.model_validate(fields)))
 
 
 @app.command("sign-in")
@@ -101,9 +100,9 @@ def copy_database(
     from kinetune_core.db.database import Database
     from kinetune_core.settings import Settings
 
-    rows = copying.copy_database(
-        open_database(must_exist=True), Database(Settings.model_validate({"database_url": target}))
-    )
+    source = open_database(must_exist=True)
+    target_settings = Settings.model_validate({"database_url": target})
+    rows = copying.copy_database(source, Database(target_settings))
     typer.echo(f"Copied {rows:,} rows.")
 
 

@@ -27,7 +27,7 @@ HopS = Annotated[float | None, typer.Option(help="In place of the data set's usu
 
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
-    """`NAME=VALUE` pairs. Values stay text, for the method's options to convert."""
+    """Parse `NAME=VALUE` pairs into a dictionary. Values stay text, for the method's options to convert."""
     parsed = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
@@ -38,7 +38,10 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
 
 
 def connect(url: str | None, token: str | None, *, only_uploads: bool = False) -> "AbstractContextManager[Client]":
-    """A command that `only_uploads` needs no workers, and may be the first to use this machine's database."""
+    """Return a client of the service at `url` or, with none, of a private API on this machine's database.
+
+    A command that `only_uploads` starts no workers, and may create the database.
+    """
     if url is None:
         from kinetune.stack import local_client
 

@@ -90,13 +90,18 @@ def predict(
 
 
 def _activity_and_file(text: str) -> tuple[str, Path]:
-    name, _, path = text.partition("=") if "=" in text and not Path(text).is_file() else (Path(text).stem, "", text)
+    """Split `ACTIVITY=FILE` into its parts. With only a file, the activity is the file's stem."""
+    if "=" in text and not Path(text).is_file():
+        name, _, path = text.partition("=")
+    else:
+        name, path = Path(text).stem, text
     if not Path(path).is_file():
         raise typer.BadParameter(f"There is no file {path!r}.")
     return name, Path(path)
 
 
 def _report(title: str, reply: dict[str, Any]) -> None:
+    """Print a reply's parse report and warnings on standard error."""
     read = reply["understood"]
     facts = [title, f"{read['rate_hz']:.4g} Hz", read["units"], read["gaps"] and f"{len(read['gaps'])} gaps"]
     typer.echo(", ".join(filter(None, facts)), err=True)
@@ -105,7 +110,10 @@ def _report(title: str, reply: dict[str, Any]) -> None:
 
 
 def _enrolment_lines(enrolment: dict[str, Any], files: dict[str, Path]) -> list[str]:
-    """`files` holds this run's files, by recording id. Earlier recordings can only be named by their ids."""
+    """Return the lines that describe an enrolment and its check.
+
+    `files` holds this run's files, by recording id. Earlier recordings can only be named by their ids.
+    """
     lines = [f"The enrolment is {enrolment['state']}. {enrolment['detail']}"]
     doubts = {each["recording"]: each for each in enrolment["doubtful"]}
     for reading in enrolment["readings"]:

@@ -46,7 +46,8 @@ def evaluate(
 ) -> None:
     """Score methods on people that they were not trained on."""
     protocols = list(dict.fromkeys(name.strip() for name in protocol.split(",")))
-    ks, kq = _numbers(shots, "--shots") or [5], _numbers(queries, "--queries")
+    shot_counts = _numbers(shots, "--shots") or [5]
+    query_counts = _numbers(queries, "--queries")
     if not (folds in (None, "lopo") or str(folds).isdecimal()):
         raise typer.BadParameter("Expected a number, or lopo.", param_hint="--folds")
     if report and not os.access(report.parent, os.W_OK):
@@ -62,15 +63,15 @@ def evaluate(
     from kinetune_ml.methods.validation.folds import Fold, make_folds
 
     if set(protocols) & set(SET_PROTOCOLS):
-        for_windows = {
+        window_only_options = {
             "--report": report,
             "--folds": folds,
-            "--queries": kq,
-            "--shots": ks != [5],
+            "--queries": query_counts,
+            "--shots": shot_counts != [5],
             "--no-gravity": not gravity,
         }
-        if len(protocols) > 1 or any(for_windows.values()):
-            given = next((name for name, value in for_windows.items() if value), "another protocol")
+        if len(protocols) > 1 or any(window_only_options.values()):
+            given = next((name for name, value in window_only_options.items() if value), "another protocol")
             raise typer.BadParameter(f"workouts and programme do not go with {given}.", param_hint="--protocol")
         reading = {"gyroscope": gyroscope, "rate_hz": rate_hz, "window_s": window_s, "hop_s": hop_s}
         _evaluate_sets(dataset, path, reading, protocols[0], method, parse_pairs(option), exercises, seed, as_json)
@@ -92,19 +93,18 @@ def evaluate(
         )
         population = (data if gravity else data.without_gravity()).population()
         if as_published and data.published and folds is None:
-            chosen = [Fold.testing(data.published.test_people, population)]
+            chosen_folds = [Fold.testing(data.published.test_people, population)]
         else:
-            chosen = make_folds(
-                population, len(population) if folds == "lopo" else int(folds or min(5, len(population)))
-            )
+            fold_count = len(population) if folds == "lopo" else int(folds or min(5, len(population)))
+            chosen_folds = make_folds(population, fold_count)
         names = dict.fromkeys(method or [DEFAULT_METHODS[data.layout.sensor.kind]])
         results = study.evaluate(
             population,
             [study.Entrant.parse(name, **parse_pairs(option)) for name in names],
             protocols,
-            folds=chosen,
-            shots=ks,
-            queries=kq,
+            folds=chosen_folds,
+            shots=shot_counts,
+            queries=query_counts,
             seed=seed,
             curves=report is not None,
             progress=lambda label, done: bars.update(bar, description=label, completed=done),
