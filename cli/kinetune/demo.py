@@ -22,6 +22,7 @@ from kinetune_ml.datasets import Dataset, load_dataset
 
 COHORT = "spar-demo"
 PATIENT = "10"
+#: The support windows of each exercise.
 SHOTS = 5
 #: The patient does this too, but it is not in their programme.
 NOT_ENROLLED = "trapezius extension"
@@ -72,13 +73,18 @@ def run_demo(serve_port: int | None) -> None:
 
 def _enrol_and_analyse(client: Client, spar: Dataset, console: Console) -> None:
     layout = spar.layout
-    rate_hz, shown = layout.sensor.rate_hz, layout.window_samples + (SHOTS - 1) * layout.hop_samples
+    rate_hz = layout.sensor.rate_hz
+    support_samples = layout.window_samples + (SHOTS - 1) * layout.hop_samples
     own = sorted((each for each in spar.recordings if each.person == PATIENT), key=lambda each: each.activity)
     enrolled = [each for each in own if each.activity != NOT_ENROLLED]
-    console.print(f"\nEnrolling the tenth with the first {shown / rate_hz:g} s of every exercise but {NOT_ENROLLED}:")
+    console.print(
+        f"\nEnrolling the tenth with the first {support_samples / rate_hz:g} s of every exercise but {NOT_ENROLLED}:"
+    )
     client.ensure_person(COHORT, PATIENT)
     client.update_person(COHORT, PATIENT, activities=[each.activity for each in enrolled])
-    support = [replace(each, signal=Signal.of(each.signal.samples[:shown], rate_hz=rate_hz)) for each in enrolled]
+    support = [
+        replace(each, signal=Signal.of(each.signal.samples[:support_samples], rate_hz=rate_hz)) for each in enrolled
+    ]
     population.upload(client, COHORT, support, "support")
     for reading in client.wait_for_enrolment(COHORT, PATIENT)["readings"]:
         console.print(f"  {reading['activity']}: {reading['description']}")
@@ -87,7 +93,7 @@ def _enrol_and_analyse(client: Client, spar: Dataset, console: Console) -> None:
         f"\nEach exercise was done {SPAR_REPETITIONS} times. What is left of each, and all of {NOT_ENROLLED}, "
         "is sent over HTTP as one session:"
     )
-    unseen = {each.activity: each.signal.samples[shown if each in enrolled else 0 :] for each in own}
+    unseen = {each.activity: each.signal.samples[support_samples if each in enrolled else 0 :] for each in own}
     samples, sets = _as_session(unseen, rate_hz)
     recording = client.upload(COHORT, PATIENT, samples, rate_hz=rate_hz, started_at=datetime.now(UTC))["id"]
     analysis = client.wait_for_analysis(COHORT, PATIENT, recording)
@@ -125,7 +131,7 @@ def _name_and_count(bout: Json) -> str:
 
 
 def _window_accuracy(analysis: Json, sets: list[DoneSet]) -> float:
-    """The mean, over the enrolled exercises, of the share of their windows that got the right label."""
+    """Return the mean, over the enrolled exercises, of the share of their windows that got the right label."""
     return fmean(
         fmean(window["activity"] == done.activity for window in analysis["windows"] if done.contains(window))
         for done in sets
