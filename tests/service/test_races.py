@@ -28,8 +28,9 @@ def recorded(client, gym):
     return gym.path(person), client.upload(gym.id, person, purpose="training", activity="squat", **signal())["id"]
 
 
-def await_a_blocked_request(connection):
-    eventually(lambda: connection.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0], PATIENCE_S)
+def await_a_blocked_request(connection, count=1):
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    eventually(lambda: connection.execute(waiting).fetchone()[0] >= count, PATIENCE_S)
 
 
 @pytest.mark.parametrize("what", ["export", "windows", "recordings/{id}/samples", "recordings/{id}/outline"])
@@ -77,3 +78,18 @@ def test_while_a_persons_rows_are_deleted_they_are_out_of_reach_and_others_uploa
             connection.rollback()
         assert erasing.result().status_code == 204
     assert connection.execute("SELECT 1 FROM recordings WHERE id = %s", [recording]).fetchall() == []
+
+
+def test_a_phone_that_renews_its_token_during_an_erasure_is_refused_and_neither_deadlocks(
+    client, http, gym, connection
+):
+    person = gym.admit()
+    phone = {"Authorization": f"Bearer {client.create_token('device', cohort=gym.id, person=person)['token']}"}
+    connection.execute("SELECT 1 FROM people WHERE id = %s FOR UPDATE", [person])
+    with ThreadPoolExecutor(2) as pool:
+        erasing = pool.submit(http.delete, gym.path(person))
+        await_a_blocked_request(connection)
+        renewing = pool.submit(http.post, "/v1/tokens/renewals", headers=phone)
+        await_a_blocked_request(connection, count=2)
+        connection.rollback()
+        assert (erasing.result().status_code, renewing.result().status_code) == (204, 401)

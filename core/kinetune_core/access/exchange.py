@@ -10,6 +10,7 @@ from kinetune_core.access.caller import Caller
 from kinetune_core.access.schemas import NewToken
 from kinetune_core.access.table import Token
 from kinetune_core.access.tokens import digest_of, get_valid, is_active, issue, revoke_with_successors
+from kinetune_core.cohorts.service import take_cohort_lock
 from kinetune_core.db.columns import now
 from kinetune_core.db.database import Transaction
 from kinetune_core.errors import Forbidden, Unauthenticated
@@ -24,6 +25,7 @@ def pair(db: Session, code: str, platform: str | None) -> NewToken:
     token = get_valid(db, digest_of(code), "code")
     if token.role != "device":
         raise Forbidden("forbidden", "This is a sign-in link for the console, and pairs no phone.")
+    _wait_for_erasure(db, token.cohort)
     _use_up(db, token)
     return _successor(db, token, kind="bearer", platform=platform)
 
@@ -44,6 +46,7 @@ def sign_in(db: Session, secret: str) -> NewToken:
 
 def renew(db: Transaction, caller: Caller) -> NewToken:
     """Issue a token with the same permissions and lifetime. Only the latest renewal of a token works."""
+    _wait_for_erasure(db, caller.person.cohort_id if caller.person else None)
     old = db.scalar(select(Token).where(Token.id == caller.token_id, is_active()).with_for_update(of=Token))
     if old is None or old.kind != "bearer":
         raise Unauthenticated("invalid_token", "Only a bearer token that is still valid can be renewed.")
@@ -57,6 +60,12 @@ def renew(db: Transaction, caller: Caller) -> NewToken:
     revoke_with_successors(db, [each.id for each in earlier])
     old.expires_at = min(filter(None, (now() + RENEWAL_GRACE, old.expires_at)))
     return _successor(db, old, kind="bearer", expires_at=expires_at, parent_key=old.key)
+
+
+def _wait_for_erasure(db: Session, cohort_id: str | None) -> None:
+    """Take a device's cohort lock before its token's. Erasure takes them in that order, so they cannot deadlock."""
+    if cohort_id:
+        take_cohort_lock(db, cohort_id, "shared")
 
 
 def _use_up(db: Session, code: Token) -> None:
