@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from celery.worker import state
-from sqlalchemy.exc import OperationalError
 
 from kinetune_core import logs
-from kinetune_core.db.database import Transaction
+from kinetune_core.db.database import OUTAGES, Transaction
 from kinetune_core.errors import Problem
 from kinetune_core.jobs import leases
 from kinetune_core.jobs.arguments import Analyse, Personalise, Train
@@ -60,8 +59,8 @@ class Runner:
                     return
                 with suppress(LeaseLost), self._keeping_lease(attempt):
                     self._run_attempt(attempt)
-        except OperationalError as error:
-            log.warning("The database did not answer: %s", error.orig)
+        except OUTAGES as error:
+            log.warning("The database did not answer: %s", getattr(error, "orig", error))
 
     def give_back_interrupted(self) -> None:
         """Queue again the jobs that a database outage cut short. They are not at fault, and need not wait."""
@@ -77,7 +76,7 @@ class Runner:
                 result = commit(work)
                 leases.succeed(work.db, attempt, result)
             log.info("The %s job succeeded.", attempt.arguments.kind)
-        except OperationalError:
+        except OUTAGES:
             self._interrupted.append(attempt)
             raise
         except LeaseLost:
@@ -94,7 +93,7 @@ class Runner:
         def beat() -> None:
             with suppress(LeaseLost):
                 while not done.wait(HEARTBEAT_S):
-                    with suppress(OperationalError), self._database.write() as db:
+                    with suppress(*OUTAGES), self._database.write() as db:
                         leases.heartbeat(db, attempt, self._lease_s)
             attempt.is_lost = True
 

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, exc
 from sqlalchemy.orm import Session
 
 from kinetune_core.db.engines import make_engine, truncate_wal
 from kinetune_core.settings import Settings
+
+#: What is raised while the database is away, or has no connection to spare.
+OUTAGES = (exc.OperationalError, exc.TimeoutError)
 
 
 class Transaction(Session):

@@ -8,7 +8,8 @@ from time import monotonic
 from typing import Generic, TypeVar
 
 from anyio import to_thread
-from sqlalchemy import exc
+
+from kinetune_core.db.database import OUTAGES
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -75,7 +76,7 @@ class GroupCommit(Generic[Item, Result]):
         try:
             results = await to_thread.run_sync(self._commit, [each.item for each in batch])
         except Exception as error:
-            is_outage = isinstance(error, exc.OperationalError | exc.TimeoutError)
+            is_outage = isinstance(error, OUTAGES)
             if len(batch) > 1 and not is_outage:
                 # One of them was refused. Halving finds it, and commits the others.
                 await self._write_batch(batch[: len(batch) // 2])
