@@ -33,7 +33,7 @@ export function adherenceCard(url, first) {
     });
     const rows = weeks.map((days, index) => h("tr", WEEKDAYS.map((_, at) => dayCell(url, days[at], adherence.today)), h("td", pickers[index])));
     const head = h("thead", h("tr", [...WEEKDAYS, "Week"].map((name) => h("th", { scope: "col" }, name))));
-    const legend = Object.entries(STATUSES).slice(0, 5).map(([name, [mark, words]]) => tag(`${mark} ${words}`, name));
+    const legend = Object.entries(STATUSES).filter(([name]) => name !== "pending").map(([name, [mark, words]]) => tag(`${mark} ${words}`, name));
     later.disabled = adherence.days.at(-1).date >= adherence.today;
     fill(range, `${day(adherence.days[0].date)} to ${day(adherence.days.at(-1).date, { dateStyle: "medium" })}`);
     fill(body, h("table.calendar", head, h("tbody", rows)), h("p", legend), notices(url, adherence.days), detail);

@@ -37,7 +37,7 @@ function sessionsCard(url, person, first) {
   const row = (each) => [
     link(each.started_at ? moment(each.started_at, person.time_zone) : "No date", pageOf(`${url}/recordings/${each.id}`)),
     duration(each.duration_s),
-    each.summary ? [plural(each.summary.sets.length, "set"), " ", each.summary.unsure.length > 0 && tag(`${each.summary.unsure.length} to review`, "warn")] : "Not analysed yet",
+    each.summary ? [plural(each.summary.sets.length, "set"), " ", each.summary.unsure.length > 0 && tag(`${each.summary.unsure.length} to review`, "warn")] : "Not analysed",
   ];
   const load = (cursor) => get(`${url}/recordings`, { ...SESSIONS, limit: 50, cursor });
   const draw = (items) => table(["Recorded", "Length", "Found"], items.map(row), "No sessions have arrived.");
