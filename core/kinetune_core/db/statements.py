@@ -1,10 +1,10 @@
 """The SQL in which PostgreSQL and SQLite differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, FunctionElement, Insert, String, bindparam, cast, func, select
+from sqlalchemy import JSON, ColumnElement, FunctionElement, Insert, String, and_, bindparam, cast, func, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import QueryableAttribute, Session
@@ -56,6 +56,20 @@ def among(column: QueryableAttribute[Any], name: str) -> ColumnElement[bool]:
     """
     values = _Elements(bindparam(name, type_=JSON)).table_valued("value")
     return column.in_(select(cast(values.c.value, column.type)))
+
+
+def rows_in(*columns: ColumnElement[Any] | QueryableAttribute[Any]) -> ColumnElement[bool]:
+    """Build `(columns) IN (rows)`, to be run with `rows_parameters`.
+
+    SQLite answers that form by scanning the table. A test of each column alone lets it use their index.
+    """
+    each_alone = (column.in_(bindparam(f"column_{number}")) for number, column in enumerate(columns))
+    return and_(*each_alone, tuple_(*columns).in_(bindparam("rows")))
+
+
+def rows_parameters(rows: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
+    columns = {f"column_{number}": list(set(values)) for number, values in enumerate(zip(*rows, strict=True))}
+    return columns | {"rows": rows}
 
 
 class _Elements(FunctionElement[Any]):

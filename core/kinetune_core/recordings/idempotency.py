@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, insert, select, tuple_
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
+from kinetune_core.db.statements import rows_in, rows_parameters
 from kinetune_core.errors import Conflict
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.schemas import Upload
@@ -17,7 +18,7 @@ _BY_KEY = select(
     IdempotencyRecord.idempotency_key,
     IdempotencyRecord.request_digest,
     IdempotencyRecord.recording_key,
-).where(tuple_(IdempotencyRecord.person_key, IdempotencyRecord.idempotency_key).in_(bindparam("names")))
+).where(rows_in(IdempotencyRecord.person_key, IdempotencyRecord.idempotency_key))
 
 
 class _FirstTry(NamedTuple):
@@ -36,7 +37,7 @@ class IdempotencyRecords:
         self._first_tries: dict[tuple[int, str | None], _FirstTry] = {}
         self._new: list[tuple[Upload, Recording]] = []
         if names := [(person.key, each.idempotency_key) for person, each in uploads if each.idempotency_key]:
-            for person_key, key, digest, recording_key in db.connection().execute(_BY_KEY, {"names": names}):
+            for person_key, key, digest, recording_key in db.connection().execute(_BY_KEY, rows_parameters(names)):
                 recording = db.get(Recording, recording_key) if recording_key else None
                 self._first_tries[person_key, key] = _FirstTry(digest, recording)
 

@@ -16,6 +16,8 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 
 #: The rough size of what is deleted along with a recording's row: its analysis and corrections.
 _RECORDING_BYTES = 100_000
+#: Chunks are looked for in so many recordings at a time.
+_BATCH_RECORDINGS = 50
 
 
 def begin_erasure(work: UnitOfWork, ref: PersonRef) -> int:
@@ -32,8 +34,11 @@ def begin_erasure(work: UnitOfWork, ref: PersonRef) -> int:
 def finish_erasure(database: Database, person_key: int) -> None:
     """Delete the rows of a person whose erasure has begun. It is safe to call again."""
     is_theirs = Recording.person_key == person_key
-    is_their_chunk = Chunk.recording_key.in_(select(Recording.key).where(is_theirs))
-    delete_in_batches(database, Chunk, is_their_chunk, func.length(Chunk.packed_samples))
+    with database.read() as db:
+        recording_keys = db.scalars(select(Recording.key).where(is_theirs)).all()
+    for first in range(0, len(recording_keys), _BATCH_RECORDINGS):
+        is_in_batch = Chunk.recording_key.in_(recording_keys[first : first + _BATCH_RECORDINGS])
+        delete_in_batches(database, Chunk, is_in_batch, func.length(Chunk.packed_samples))
     delete_in_batches(database, IdempotencyRecord, IdempotencyRecord.person_key == person_key)
     delete_in_batches(database, Recording, is_theirs, _RECORDING_BYTES)
     with database.write() as db:
