@@ -48,6 +48,7 @@ def upgrade() -> None:
     op.drop_column("analyses", "job_key")
     op.add_column("people", sa.Column("is_erased", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.create_index("ix_people_is_erased", "people", ["is_erased"])
+    op.add_column("recordings", sa.Column("checksum", sa.BigInteger(), nullable=True))
     _mark_dates_without_a_time()
     _move_standings()
     _record_training_sources()

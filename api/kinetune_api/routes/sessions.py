@@ -9,7 +9,7 @@ from kinetune_api.replies import dataclass_json
 from kinetune_core.db.paging import Page, PageRequest
 from kinetune_core.jobs.schemas import JobView
 from kinetune_core.recordings import service as recordings
-from kinetune_core.recordings.schemas import Envelope, EnvelopeRequest, StoredRecording
+from kinetune_core.recordings.schemas import EnvelopeRequest, Outline, StoredRecording
 from kinetune_core.sessions import analyses, corrections
 from kinetune_core.sessions.schemas import (
     AnalysisRequest,
@@ -39,7 +39,7 @@ def analyse_again(context: Authenticated, ref: StaffPerson, recording: PathId) -
         return JobView.model_validate(review.analyse_again(work, context.caller, ref, recording))
 
 
-@router.get("/outline", response_model=Envelope)
+@router.get("/outline", response_model=Outline)
 def read_outline(
     context: Authenticated, ref: StaffPerson, recording: PathId, query: Annotated[EnvelopeRequest, Query()]
 ) -> Response:

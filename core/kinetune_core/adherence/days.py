@@ -50,7 +50,7 @@ def _status_without_sets(log: DayLog, recognised_s: float) -> Status:
         return "pending"
     if log.failed:
         return "failed"
-    if not (log.has_enough_signal or log.sets or log.unsure):
+    if not (log.has_enough_signal or log.sets or log.unsure or log.unknown_s > _MIN_UNKNOWN_S):
         return "no_data"
     return "unrecognised" if log.unknown_s > max(_MIN_UNKNOWN_S, recognised_s) else "not_done"
 

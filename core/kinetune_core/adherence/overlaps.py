@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 
 from kinetune_core.sessions.timeline import Interval, without
 
@@ -10,31 +11,40 @@ from kinetune_core.sessions.timeline import Interval, without
 _MIN_REMAINDER_S = 6
 
 
+class Finding(IntEnum):
+    """What a session says of a span of time. Where two sessions overlap, the lowest counts."""
+
+    CORRECTED = auto()
+    DISMISSED = auto()
+    CREDITED = auto()
+    UNSURE = auto()
+    UNKNOWN = auto()
+
+
 @dataclass(frozen=True)
-class TimedSet:
-    """A set whose times are seconds since 1970."""
+class TimedSpan:
+    """Its times are seconds since 1970. Only a set has an activity."""
 
     recording: str
-    activity: str
+    finding: Finding
     start_s: float
     end_s: float
-    repetitions: int | None
-    is_corrected: bool = False
-    is_unsure: bool = False
+    activity: str = ""
+    repetitions: int | None = None
 
     @property
     def seconds(self) -> float:
         return self.end_s - self.start_s
 
-    def part(self, start_s: float, end_s: float) -> "TimedSet":
-        """Return part of the set, with its share of the repetitions."""
+    def part(self, start_s: float, end_s: float) -> "TimedSpan":
+        """Return part of the span, with its share of the repetitions."""
         repetitions = self.repetitions and round(self.repetitions * (end_s - start_s) / self.seconds)
         return replace(self, start_s=start_s, end_s=end_s, repetitions=repetitions)
 
 
 @dataclass(frozen=True)
 class Repeat:
-    """Time that is in a set of two recordings. It counts only in `counted_in`."""
+    """Time in a set of one recording that another recording covers too. It counts only in `counted_in`."""
 
     counted_in: str
     left_out_of: str
@@ -42,29 +52,28 @@ class Repeat:
     seconds: float
 
 
-def counted_once(sets: Iterable[TimedSet]) -> tuple[list[TimedSet], list[Repeat]]:
-    """Return sets that do not overlap, in order, and the time that was left out to make them so."""
-    counted: list[TimedSet] = []
+def counted_once(spans: Iterable[TimedSpan]) -> tuple[list[TimedSpan], list[Repeat]]:
+    """Return spans that do not overlap, in order, and the time that was left out of sets to make them so.
+
+    Of two with the same finding, the longer counts.
+    """
+    counted: list[TimedSpan] = []
     repeats: list[Repeat] = []
-    for group in _overlapping_groups(sets):
-        kept: list[TimedSet] = []
-        for each in sorted(group, key=_precedence):
+    for group in _overlapping_groups(spans):
+        kept: list[TimedSpan] = []
+        for each in sorted(group, key=lambda each: (each.finding, -each.seconds)):
             overlapping = [other for other in kept if other.recording != each.recording and _shared_s(each, other) > 0]
-            repeats += [_repeat(other, each) for other in overlapping]
+            if each.activity:
+                repeats += [_repeat(other, each) for other in overlapping]
             kept += _remainders(each, overlapping) if overlapping else [each]
         counted += sorted(kept, key=lambda each: each.start_s)
     return counted, repeats
 
 
-def _precedence(each: TimedSet) -> tuple[bool, bool, float]:
-    """Return a sort key that puts corrected sets first, then credited ones, then unsure ones; longest first in each."""
-    return not each.is_corrected, each.is_unsure, -each.seconds
-
-
-def _overlapping_groups(sets: Iterable[TimedSet]) -> Iterator[list[TimedSet]]:
-    group: list[TimedSet] = []
+def _overlapping_groups(spans: Iterable[TimedSpan]) -> Iterator[list[TimedSpan]]:
+    group: list[TimedSpan] = []
     group_end_s = -float("inf")
-    for each in sorted(sets, key=lambda each: each.start_s):
+    for each in sorted(spans, key=lambda each: each.start_s):
         if group and each.start_s >= group_end_s:
             yield group
             group = []
@@ -73,17 +82,17 @@ def _overlapping_groups(sets: Iterable[TimedSet]) -> Iterator[list[TimedSet]]:
     yield group
 
 
-def _shared_s(first: TimedSet, second: TimedSet) -> float:
+def _shared_s(first: TimedSpan, second: TimedSpan) -> float:
     return min(first.end_s, second.end_s) - max(first.start_s, second.start_s)
 
 
-def _repeat(counted: TimedSet, left_out: TimedSet) -> Repeat:
+def _repeat(counted: TimedSpan, left_out: TimedSpan) -> Repeat:
     start_s = max(counted.start_s, left_out.start_s)
     return Repeat(counted.recording, left_out.recording, start_s, _shared_s(counted, left_out))
 
 
-def _remainders(own: TimedSet, overlapping: list[TimedSet]) -> list[TimedSet]:
-    """Return the parts of a set that lie outside the sets that are already counted."""
+def _remainders(own: TimedSpan, overlapping: list[TimedSpan]) -> list[TimedSpan]:
+    """Return the parts of a span that lie outside those that are already counted."""
     spans: list[Interval] = [(own.start_s, own.end_s)]
     for other in overlapping:
         spans = [part for span in spans for part in without(span, (other.start_s, other.end_s), _MIN_REMAINDER_S)]

@@ -1,14 +1,14 @@
 """A cohort's people, with those first who need the clinician's attention."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from kinetune_core.adherence import day_logs, dose
+from kinetune_core.adherence import dose, session_rows
 from kinetune_core.adherence.schemas import (
     Concern,
     Frequency,
@@ -21,8 +21,6 @@ from kinetune_core.adherence.schemas import (
 from kinetune_core.adherence.table import StoredStanding
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import now
-from kinetune_core.jobs import service as jobs
-from kinetune_core.jobs.table import Job
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.table import Recording
 
@@ -32,13 +30,14 @@ _MIN_SHARE_DONE = 0.6
 _RECOGNITION_FALL = 0.2
 #: With less movement than this, the share that was recognised means nothing.
 _MIN_MOVED_S = 30
+_WEEK_IN_ANY_ZONE = timedelta(days=9)
 _NO_WEEKS = RecentWeeks()
 
 # Refreshing a standing on every upload would cost too much, so the last session's time is read from the recordings.
 _LAST_SESSION_AT = (
     select(Recording.started_at)
     .where(Recording.person_key == Person.key, Recording.purpose == "session", Recording.started_at.is_not(None))
-    .where(day_logs.SIGNAL_S >= day_logs.MIN_SIGNAL_S)
+    .where(session_rows.HAS_ENOUGH_SIGNAL)
     .order_by(Recording.started_at.desc())
     .limit(1)
     .scalar_subquery()
@@ -47,32 +46,41 @@ _LAST_SESSION_AT = (
 
 def page(db: Session, cohort: Cohort, request: StandingsRequest) -> Standings:
     """Return one page of the patient list, the most urgent first."""
+    whose = Person.is_member_of(cohort.key)
+    if search := request.search.strip().replace("\0", ""):
+        whose &= Person.id.icontains(search, autoescape=True)
+    standings = sorted(of_people(db, whose), key=_urgency)
+    total, end = len(standings), request.cursor + request.limit
+    return Standings(items=standings[request.cursor : end], total=total, next=str(end) if end < total else None)
+
+
+def of_people(db: Session, whose: ColumnElement[bool]) -> Iterator[Standing]:
+    """Yield the standing of each person who meets a condition."""
+    at, without_result = now(), defaultdict(list)
+    for session in session_rows.without_result(db, whose, since=at - _WEEK_IN_ANY_ZONE):
+        without_result[session.person_key].append(session)
     query = (
         select(Person.key, Person.id, Person.share_for_training, Person.time_zone, _LAST_SESSION_AT)
         .add_columns(StoredStanding.is_enrolled, StoredStanding.recent)
         .outerjoin(StoredStanding)
-        .where(Person.is_member_of(cohort.key))
+        .where(whose)
     )
-    if search := request.search.strip().replace("\0", ""):
-        query = query.where(Person.id.icontains(search, autoescape=True))
-    at = now()
-    failures = _recent_failures(db, cohort)
-    standings = []
     for key, person_id, shares, time_zone, last_session_at, is_enrolled, recent in db.execute(query):
         zone = ZoneInfo(time_zone)
-        standing = judge(
+        yield judge(
             recent or _NO_WEEKS,
-            today=at.astimezone(zone).toordinal(),
-            last_session_day=last_session_at.astimezone(zone).toordinal() if last_session_at else 0,
-            failed_days={each.astimezone(zone).toordinal() for each in failures.get(key, ())},
+            today=_ordinal(at, zone),
+            last_session_day=_ordinal(last_session_at, zone) if last_session_at else 0,
+            unanalysed_days={_ordinal(each.started_at, zone) for each in without_result[key]},
+            failed_days={_ordinal(each.started_at, zone) for each in without_result[key] if each.has_failed},
             person=person_id,
             is_enrolled=bool(is_enrolled),
             shares=shares,
         )
-        standings.append(standing)
-    standings.sort(key=_urgency)
-    total, end = len(standings), request.cursor + request.limit
-    return Standings(items=standings[request.cursor : end], total=total, next=str(end) if end < total else None)
+
+
+def _ordinal(time: datetime, zone: ZoneInfo) -> int:
+    return time.astimezone(zone).toordinal()
 
 
 def judge(
@@ -80,6 +88,7 @@ def judge(
     *,
     today: int,
     last_session_day: int,
+    unanalysed_days: Collection[int],
     failed_days: Collection[int],
     person: str,
     is_enrolled: bool,
@@ -87,7 +96,7 @@ def judge(
 ) -> Standing:
     """Return a person's row in the patient list, with its concerns.
 
-    Days are date ordinals. `failed_days` are those with a session that could not be analysed.
+    Days are date ordinals. `unanalysed_days` have a session with no result, and on `failed_days` none will come.
     """
     week_ago = today - 7
     # A set may be later than the start of its session, or be in a session that is very short.
@@ -95,8 +104,8 @@ def judge(
     is_silent = last_day < week_ago and _is_prescribed_throughout(recent.asked, range(week_ago, today + 1))
 
     share_done = dose.share_done(dose.of_week(week_ago, recent.asked, recent.done))
-    # A failed analysis is not the patient's fault, so its day counts as done in deciding whether they are behind.
-    best_share = _share_if_done_on(failed_days, recent, week_ago) if failed_days else share_done
+    # A missing analysis is not the patient's fault, so its day counts as done in deciding whether they are behind.
+    best_share = _share_if_done_on(unanalysed_days, recent, week_ago) if unanalysed_days else share_done
     recognised = _share_recognised(each for each in recent.moved if each.day >= week_ago)
     before = _share_recognised(each for each in recent.moved if today - 28 <= each.day < week_ago)
     concerns: dict[Concern, bool] = {
@@ -115,21 +124,6 @@ def judge(
         recognised_before=before,
         concerns=[name for name, applies in concerns.items() if applies],
     )
-
-
-def _recent_failures(db: Session, cohort: Cohort) -> dict[int, list[datetime]]:
-    """Return the starts of the last week's sessions whose latest analysis failed, by their person's key."""
-    ever_failed = select(Job.recording_key).filter_by(cohort_key=cohort.key, kind="analyse", state="failed")
-    query = select(Recording.person_key, Recording.started_at).where(
-        Recording.key.in_(ever_failed),
-        Recording.started_at > now() - timedelta(days=9),
-        jobs.latest_analysis_state() == "failed",
-    )
-    failures = defaultdict(list)
-    for person_key, started_at in db.execute(query):
-        assert started_at
-        failures[person_key].append(started_at)
-    return failures
 
 
 def _is_prescribed_throughout(frequencies: Collection[Frequency], days: range) -> bool:

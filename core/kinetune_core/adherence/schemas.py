@@ -133,7 +133,7 @@ class RecentWeeks:
 
 class Standing(Reply):
     person: str
-    enrolled: bool = Field(description="Each of their activities has support that shows it.")
+    enrolled: bool = Field(description="Each exercise that is on their list, or prescribed, has usable support.")
     share_for_training: bool
     share_done: float | None = Field(description="Of what was prescribed for the seven days before today.")
     last_session_on: date | None

@@ -20,12 +20,15 @@ def refresh(db: Session, person: Person) -> None:
     today = person.today
     # A phone's clock may be up to a day ahead.
     days = report.judged_days(db, person, today - 4 * WEEK, today + DAY)
+    asked = [each.frequency for each in prescriptions.between(db, person, today - WEEK, date.max)]
     recent = RecentWeeks(
-        asked=[each.frequency for each in prescriptions.between(db, person, today - WEEK, date.max)],
+        asked=asked,
         done=report.days_done(day for day in days if day.date >= today - WEEK),
         moved=[moved for day in days if (moved := _moved(day)).recognised_s or moved.unknown_s],
     )
-    db.merge(StoredStanding(person_key=person.key, is_enrolled=support_sets.is_complete(db, person), recent=recent))
+    prescribed = {each.activity for each in asked if each.last_day >= today.toordinal()}
+    is_enrolled = support_sets.is_complete(db, person, prescribed)
+    db.merge(StoredStanding(person_key=person.key, is_enrolled=is_enrolled, recent=recent))
 
 
 def _moved(day: AdherenceDay) -> MovedDay:

@@ -34,6 +34,6 @@ class StoredStanding(Base):
     __tablename__ = "standings"
 
     person_key: Mapped[int] = belongs_to("people.key", primary_key=True)
-    #: Each of their activities has support that shows it.
+    #: Each exercise that is on their list, or prescribed, has usable support.
     is_enrolled: Mapped[bool]
     recent: Mapped[RecentWeeks] = mapped_column(TypedJson(RecentWeeks))

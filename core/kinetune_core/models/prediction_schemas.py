@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from kinetune_core.fields import Reply
-from kinetune_core.recordings.schemas import ParseReport
+from kinetune_core.recordings.schemas import Understood
 from kinetune_core.recordings.warnings import WarningView
 from kinetune_ml.methods.explanations import Explanation, Template
 
@@ -52,16 +52,14 @@ class WindowResult:
 
 @dataclass(slots=True)
 class ExplainedWindow(WindowResult):
-    """A window, with `explain=true`."""
-
-    explanation: ExplanationView
+    explanation: Annotated[ExplanationView | None, Field(description="With `explain=true`.")] = None
 
 
 @dataclass(slots=True)
 class PredictionView:
     model_version: int
     support_revision: int
-    windows: list[WindowResult | ExplainedWindow]
-    understood: ParseReport
+    windows: list[ExplainedWindow]
+    understood: Understood
     warnings: list[WarningView]
     recording: Annotated[str | None, Field(description="With `session`, the recording that the signal joined.")] = None

@@ -1,5 +1,7 @@
 """A personal model's answer to a signal."""
 
+from typing import TypeVar
+
 from kinetune_core.access.caller import Caller
 from kinetune_core.errors import TooLarge
 from kinetune_core.models.choice import ChosenModel
@@ -8,6 +10,8 @@ from kinetune_core.recordings import warnings
 from kinetune_core.recordings.parse_report import parse_report
 from kinetune_ml import InputError, PersonalModel, Predictions
 from kinetune_ml.reading import Reading
+
+Window = TypeVar("Window", bound=WindowResult)
 
 _MAX_EXPLAINED = 100
 
@@ -24,12 +28,12 @@ def predict(chosen: ChosenModel, personal: PersonalModel, reading: Reading, *, m
         if error.code != "too_short" or not may_be_short:
             raise
     else:
-        windows = window_results(predictions)
+        windows = window_results(predictions, ExplainedWindow)
         warning_codes += warnings.of_predictions(predictions)
     return PredictionView(
         model_version=chosen.version,
         support_revision=chosen.support_revision,
-        windows=[*windows],
+        windows=windows,
         understood=parse_report(reading),
         warnings=warnings.described(warning_codes),
     )
@@ -40,16 +44,14 @@ def add_explanations(reply: PredictionView, caller: Caller, personal: PersonalMo
         raise TooLarge("too_long", f"At most {_MAX_EXPLAINED} windows are explained at once. Send less.")
     # A population template is other patients' data.
     explanations = personal.explain(reading.signal, with_population=not caller.is_device) if reply.windows else []
-    reply.windows = [
-        ExplainedWindow(each.start_s, each.end_s, each.activity, each.probabilities, ExplanationView.of(explanation))
-        for each, explanation in zip(reply.windows, explanations, strict=True)
-    ]
+    for window, explanation in zip(reply.windows, explanations, strict=True):
+        window.explanation = ExplanationView.of(explanation)
 
 
-def window_results(predictions: Predictions) -> list[WindowResult]:
+def window_results(predictions: Predictions, kind: type[Window]) -> list[Window]:
     rows = predictions.probabilities.round(6).tolist()
     return [
-        WindowResult(
+        kind(
             start_s=round(start_s, 3),
             end_s=round(start_s + predictions.window_s, 3),
             activity=label,

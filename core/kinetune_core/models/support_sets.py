@@ -45,10 +45,11 @@ def exists(db: Session, person: Person) -> bool:
     return bool(db.scalar(select(recordings_of(person).exists())))
 
 
-def is_complete(db: Session, person: Person) -> bool:
-    """Say whether each of the person's activities has support, and the enrolment check found none unusable."""
+def is_complete(db: Session, person: Person, prescribed: Collection[str]) -> bool:
+    """Say whether each of the person's activities, and each prescribed one, has support that is usable."""
     shown, findings = supported(db, person), _present_findings(db, person)
-    return bool(shown) and shown.issuperset(person.activities or ()) and not (findings and findings.unusable)
+    is_all_shown = bool(shown) and shown >= {*(person.activities or ()), *prescribed}
+    return is_all_shown and not (findings and findings.unusable)
 
 
 def kind_of(db: Session, person: Person, activity: str) -> Kind | None:

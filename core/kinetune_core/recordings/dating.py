@@ -4,7 +4,11 @@ from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from kinetune_core.db.columns import now
+from kinetune_core.people.table import Person
 from kinetune_core.recordings.schemas import DateStatus
 from kinetune_core.recordings.table import Recording
 from kinetune_ml.reading import Reading
@@ -38,11 +42,19 @@ def in_zone(date: datetime, time_zone: str) -> datetime:
 
 def judge(dates: tuple[datetime, ...], time_zone: str) -> JudgedDate:
     """Return the one date that is plausible, or else why there is none."""
-    zoned = [in_zone(date, time_zone) for date in dates]
-    plausible = [date for date in zoned if _EARLIEST <= date <= now() + _CLOCK_SLACK]
+    plausible = [date for date in dates if _EARLIEST <= in_zone(date, time_zone) <= now() + _CLOCK_SLACK]
     if not dates:
         return JudgedDate("missing")
     if len(plausible) != 1:
         return JudgedDate("ambiguous" if plausible else "implausible")
-    # A day that was given without a time is read as midnight.
-    return JudgedDate("known", plausible[0].astimezone(UTC), has_time_of_day=plausible[0].time() != time())
+    [date] = plausible
+    # A day that was given alone is read as midnight, with no time zone.
+    is_day_alone = date.tzinfo is None and date.time() == time()
+    return JudgedDate("known", in_zone(date, time_zone).astimezone(UTC), has_time_of_day=not is_day_alone)
+
+
+def keep_days(db: Session, person: Person, new_zone: ZoneInfo) -> None:
+    """Keep the recordings that were given only a day on that day, when a person is about to change time zone."""
+    for recording in db.scalars(select(Recording).filter_by(person_key=person.key, has_time_of_day=False)):
+        assert recording.started_at
+        recording.started_at = recording.started_at.astimezone(person.zone).replace(tzinfo=new_zone)

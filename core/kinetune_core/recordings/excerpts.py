@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from kinetune_core.errors import Invalid
 from kinetune_core.recordings import chunks
-from kinetune_core.recordings.schemas import Envelope
+from kinetune_core.recordings.schemas import Outline
 from kinetune_core.recordings.table import Recording
 from kinetune_ml import Signal
 
@@ -31,7 +31,7 @@ def find(db: Session, recording: Recording, start_s: float, end_s: float) -> Sig
     return None
 
 
-def envelope(signal: Signal, start_s: float, end_s: float) -> Envelope:
+def envelope(signal: Signal, start_s: float, end_s: float) -> Outline:
     """Reduce an excerpt to its extremes in equal spans between two times, with two or more samples to a span."""
     count = int(np.clip((end_s - start_s) * signal.rate_hz / 2, 1, _MAX_SPANS))
     spans_per_s = count / max(end_s - start_s, 1e-6)
@@ -44,4 +44,4 @@ def envelope(signal: Signal, start_s: float, end_s: float) -> Envelope:
         by_span = dict(zip(filled_spans.tolist(), rows, strict=True))
         return [by_span.get(span) for span in range(count)]
 
-    return Envelope(start_s, end_s, low=extremes(np.minimum), high=extremes(np.maximum))
+    return Outline(start_s, end_s, low=extremes(np.minimum), high=extremes(np.maximum))

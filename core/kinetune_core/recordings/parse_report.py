@@ -1,16 +1,16 @@
 """Telling the sender what was made of their signal."""
 
-from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, ParseReport, Span
+from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, Gap, Understood
 from kinetune_ml import MotionSensor
 from kinetune_ml.reading import Reading
 from kinetune_ml.signals.resampling import gaps_in
 
 
-def parse_report(reading: Reading) -> ParseReport:
+def parse_report(reading: Reading) -> Understood:
     sensor = reading.sensor
     groups = sensor.groups if isinstance(sensor, MotionSensor) else ()
     units_by_is_gyroscope = {group.is_gyroscope: unit for group, unit in zip(groups, reading.units, strict=False)}
-    return ParseReport(
+    return Understood(
         columns=list(reading.columns),
         units=units_by_is_gyroscope.get(False),
         gyro_units=units_by_is_gyroscope.get(True),
@@ -21,8 +21,8 @@ def parse_report(reading: Reading) -> ParseReport:
     )
 
 
-def _gaps(reading: Reading) -> list[Span]:
+def _gaps(reading: Reading) -> list[Gap]:
     if (times_s := reading.signal.timestamps) is None:
         return []
     rows = gaps_in(times_s, reading.sensor)[:MAX_GAPS_SHOWN].tolist()
-    return [Span(round(float(times_s[row - 1]), 3), round(float(times_s[row]), 3)) for row in rows]
+    return [Gap(round(float(times_s[row - 1]), 3), round(float(times_s[row]), 3)) for row in rows]

@@ -53,16 +53,16 @@ class WindowFilter(PageRequest):
 
 
 @dataclass(slots=True)
-class Span:
+class Gap:
     start_s: float
     end_s: float
 
 
-Gaps = Annotated[list[Span], Field(description=f"The first {MAX_GAPS_SHOWN}.")]
+Gaps = Annotated[list[Gap], Field(description=f"The first {MAX_GAPS_SHOWN}.")]
 
 
 @dataclass(slots=True)
-class ParseReport:
+class Understood:
     """What was made of the signal in one request."""
 
     columns: Annotated[list[str], Field(description="Those of a file that were read, the time first.")]
@@ -90,6 +90,14 @@ class Summary(Reply):
     unknown_s: float = Field(description="Movement that is in no set.")
 
 
+class StoredSummary(Summary):
+    """A summary with the times that adherence needs to compare it with an overlapping session's."""
+
+    unknown: list[tuple[float, float]] | None = None
+    #: What a clinician has said was no exercise.
+    dismissed: list[tuple[float, float]] = Field(default=[])
+
+
 class RecordingView(Reply):
     id: str
     purpose: Purpose
@@ -109,7 +117,7 @@ class RecordingView(Reply):
 
 class StoredRecording(RecordingView):
     support_revision: int = Field(description="The person's support revision, with this recording counted.")
-    understood: ParseReport
+    understood: Understood
 
 
 class SamplesView(Reply):
@@ -123,7 +131,7 @@ class EnvelopeRequest(Request):
 
 
 @dataclass(slots=True)
-class Envelope:
+class Outline:
     """The lowest and highest value of the first three channels, in equal spans of time. A gap's are null."""
 
     start_s: float

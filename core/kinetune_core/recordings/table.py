@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.db.columns import KEYS_NEVER_REUSED, Base, Created, Key, PublicId, TypedJson, belongs_to
 from kinetune_core.errors import Conflict
-from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, Span, Summary
+from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, Gap, StoredSummary
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
 
@@ -81,6 +81,8 @@ class Recording(Base):
     #: The cohort's retention time has passed. The results stay.
     signal_removed: Mapped[bool] = mapped_column(default=False)
     sample_count: Mapped[int]
+    #: The CRC-32 of its first upload's samples, by which a copy is known. Version 0.1.0 kept none.
+    checksum: Mapped[int | None] = mapped_column(BigInteger)
     rate_hz: Mapped[float]
     #: Whether every chunk came with this rate, and no timestamps.
     is_even: Mapped[bool]
@@ -91,7 +93,7 @@ class Recording(Base):
     #: Little-endian int64: the first and last time of each stretch between gaps.
     packed_stretches: Mapped[bytes]
     #: `None` until the session has an analysis or a correction.
-    summary: Mapped[Summary | None] = mapped_column(TypedJson(Summary))
+    summary: Mapped[StoredSummary | None] = mapped_column(TypedJson(StoredSummary))
 
     chunks: Mapped[list[Chunk]] = relationship(order_by=Chunk.first_us, viewonly=True)
 
@@ -105,11 +107,11 @@ class Recording(Base):
         return float(self.stretches_us[0, 0]) / 1e6
 
     @property
-    def gaps(self) -> list[Span]:
+    def gaps(self) -> list[Gap]:
         if len(self.stretches_us) == 1:
             return []
         edges = (self.stretches_us.ravel()[1:-1] / 1e6 - self.first_s).round(3).reshape(-1, 2)
-        return [Span(start_s, end_s) for start_s, end_s in edges[:MAX_GAPS_SHOWN].tolist()]
+        return [Gap(start_s, end_s) for start_s, end_s in edges[:MAX_GAPS_SHOWN].tolist()]
 
     def require_signal(self) -> None:
         if self.signal_removed:

@@ -1,11 +1,15 @@
 """Storing an upload: once, however often it is sent, and joined to its session if it names one."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
-from sqlalchemy import bindparam, select, tuple_
+import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from kinetune_core.db.statements import rows_in, rows_parameters
 from kinetune_core.errors import Conflict, Forbidden
 from kinetune_core.people.table import Person
 from kinetune_core.recordings import dating, joining, service, warnings
@@ -18,7 +22,7 @@ from kinetune_ml.reading.dates import from_epoch
 from kinetune_ml.signals.windows import too_short_error
 
 _VIEW_FIELDS = tuple(RecordingView.model_fields)
-_BY_SESSION_KEY = select(Recording).where(tuple_(Recording.person_key, Recording.session).in_(bindparam("names")))
+_BY_SESSION_KEY = select(Recording).where(rows_in(Recording.person_key, Recording.session))
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def _existing_sessions(
 ) -> dict[tuple[int, str | None], Recording]:
     """Return the recordings that the uploads may join, by their person's key and their session key."""
     names = [(person.key, upload.session) for person, upload in uploads if upload.session]
-    recordings = db.scalars(_BY_SESSION_KEY, {"names": names}) if names else ()
+    recordings = db.scalars(_BY_SESSION_KEY, rows_parameters(names)) if names else ()
     return {(each.person_key, each.session): each for each in recordings}
 
 
@@ -93,7 +97,7 @@ def _store(chunks: ChunkWriter, person: Person, upload: Upload, earlier: Recordi
     if not is_usable and not upload.session:
         raise too_short_error(recording.duration_s, layout)
     date = dating.judge(dating.claimed_dates(reading), person.time_zone)
-    _take_earlier_date(recording, date)
+    _update_date(recording, date, earlier_by_s=start_before[0] - recording.first_s if start_before else 0)
     recording.warnings = sorted({*recording.warnings, *warnings.of_reading(reading)})
 
     has_moved_start = earlier is not None and start_before != (recording.first_s, recording.started_at)
@@ -115,9 +119,14 @@ def _date_and_clock_s(person: Person, upload: Upload) -> tuple[float | None, flo
     return date_s, clock_s
 
 
-def _take_earlier_date(recording: Recording, date: dating.JudgedDate) -> None:
+def _update_date(recording: Recording, date: dating.JudgedDate, earlier_by_s: float) -> None:
+    """Keep `started_at` on the first sample, after an upload that put that `earlier_by_s` before the one it was."""
+    if recording.started_at and recording.date_is_fixed:
+        if recording.has_time_of_day:
+            recording.started_at -= timedelta(seconds=earlier_by_s)
+        return
     is_earliest = date.started_at and (recording.started_at is None or date.started_at < recording.started_at)
-    if not recording.date_is_fixed and (is_earliest or recording.date_status == "missing"):
+    if is_earliest or recording.date_status == "missing":
         date.apply_to(recording)
 
 
@@ -129,6 +138,7 @@ def _empty_recording(person: Person, upload: Upload, date_s: float | None, clock
         date_status="missing",
         warnings=[],
         sample_count=0,
+        checksum=zlib.crc32(np.ascontiguousarray(upload.reading.signal.samples).data),
         rate_hz=upload.reading.signal.rate_hz,
         is_even=True,
         anchor_date_s=date_s,

@@ -5,10 +5,11 @@ from sqlalchemy.orm import Session
 
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.table import Job
+from kinetune_core.models.prediction_schemas import WindowResult
 from kinetune_core.models.predictions import window_results
 from kinetune_core.people.table import Person
 from kinetune_core.recordings import excerpts, joining, warnings
-from kinetune_core.recordings.schemas import Envelope, EnvelopeRequest, Span
+from kinetune_core.recordings.schemas import EnvelopeRequest, Gap, Outline
 from kinetune_core.recordings.table import Recording
 from kinetune_core.sessions import timeline
 from kinetune_core.sessions.schemas import AnalysisState, AnalysisView
@@ -32,10 +33,10 @@ def view(db: Session, person: Person, session: Recording, with_windows: bool) ->
         detail=detail,
         model_version=analysis.model_version if analysis else None,
         support_revision=analysis.support_revision if analysis else None,
-        windows=window_results(predictions) if predictions else [],
+        windows=window_results(predictions, WindowResult) if predictions else [],
         bouts=found.bouts,
         unsure=found.unsure,
-        unknown=[Span(round(start_s, 2), round(end_s, 2)) for start_s, end_s in found.unknown],
+        unknown=[Gap(round(start_s, 2), round(end_s, 2)) for start_s, end_s in found.unknown],
         missing_s=analysis.missing_s if analysis else None,
         warnings=warnings.described(warning_codes),
     )
@@ -59,7 +60,7 @@ def _state(
     return "pending", "The session will be analysed once the person is enrolled."
 
 
-def envelope(db: Session, recording: Recording, request: EnvelopeRequest) -> Envelope:
+def envelope(db: Session, recording: Recording, request: EnvelopeRequest) -> Outline:
     """Return enough of a recording's signal to draw it. That of a whole session was stored with its analysis."""
     end_s = recording.duration_s if request.end_s is None else min(request.end_s, recording.duration_s)
     if (request.start_s, end_s) == (0, recording.duration_s):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from kinetune_core.fields import Name, Reply, Request
 from kinetune_core.models.prediction_schemas import WindowResult
-from kinetune_core.recordings.schemas import Span
+from kinetune_core.recordings.schemas import Gap
 from kinetune_core.recordings.warnings import WarningView
 from kinetune_ml.signals.signal import MAX_SPAN_S
 
@@ -46,7 +46,7 @@ class AnalysisView:
     unsure: Annotated[
         list[BoutView], Field(description="Sets that may be the exercise. They earn nothing unconfirmed.")
     ]
-    unknown: Annotated[list[Span], Field(description="Movement that is in no set. All other time is rest, or a gap.")]
+    unknown: Annotated[list[Gap], Field(description="Movement that is in no set. All other time is rest, or a gap.")]
     missing_s: Annotated[float | None, Field(description="The seconds lost to stalls and gaps.")]
     warnings: list[WarningView]
 

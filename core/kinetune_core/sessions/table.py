@@ -1,7 +1,7 @@
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kinetune_core.db.columns import Base, Created, Key, PublicId, TypedJson, belongs_to
-from kinetune_core.recordings.schemas import Envelope
+from kinetune_core.recordings.schemas import Outline
 from kinetune_core.recordings.table import Recording
 from kinetune_core.sessions.schemas import BoutView
 from kinetune_ml import Predictions
@@ -25,7 +25,7 @@ class Analysis(Base):
     #: `None` if version 0.1.0 made the analysis.
     missing_s: Mapped[float | None]
     warnings: Mapped[list[str]]
-    envelope: Mapped[Envelope | None] = mapped_column("outline", TypedJson(Envelope), deferred=True)
+    envelope: Mapped[Outline | None] = mapped_column("outline", TypedJson(Outline), deferred=True)
 
     def predictions(self) -> Predictions | None:
         if not self.packed_windows:

@@ -20,11 +20,14 @@ class Timeline:
     bouts: list[BoutView]
     unsure: list[BoutView]
     unknown: list[Interval]
+    #: What corrections say was no exercise.
+    dismissed: list[Interval]
 
 
 def of(db: Session, session: Recording) -> Timeline:
     """Return a session's timeline: its analysis, with each correction applied in the order it was made."""
     bouts, unsure, unknown = [], [], []
+    dismissed: list[Interval] = []
     if analysis := db.get(Analysis, session.key):
         # Times count from the session's first sample, and an earlier chunk may have come since the analysis.
         shift_s = analysis.first_s - session.first_s
@@ -35,9 +38,12 @@ def of(db: Session, session: Recording) -> Timeline:
         cut = correction.start_s, correction.end_s
         bouts, unsure = _outside(bouts, cut), _outside(unsure, cut)
         unknown = [part for span in unknown for part in without(span, cut, _MIN_REMAINDER_S)]
+        dismissed = [part for span in dismissed for part in without(span, cut, _MIN_REMAINDER_S)]
         if correction.activity:
             bouts.append(_as_bout(correction, correction.activity))
-    return Timeline(sorted(bouts, key=lambda bout: bout.start_s), unsure, unknown)
+        else:
+            dismissed.append(cut)
+    return Timeline(sorted(bouts, key=lambda bout: bout.start_s), unsure, unknown, dismissed)
 
 
 def without(span: Interval, cut: Interval, min_s: float) -> list[Interval]:

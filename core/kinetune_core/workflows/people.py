@@ -1,5 +1,7 @@
 """Admitting a person, and changing their activities, kinds, prescriptions, time zone or consent."""
 
+from zoneinfo import ZoneInfo
+
 from kinetune_core.adherence import prescriptions
 from kinetune_core.adherence.schemas import PrescriptionCreate
 from kinetune_core.adherence.table import Prescription
@@ -10,6 +12,7 @@ from kinetune_core.models.enrolment_schemas import EnrolmentUpdate
 from kinetune_core.people import service as people
 from kinetune_core.people.schemas import PersonCreate, PersonRef, PersonUpdate
 from kinetune_core.people.table import ActivityPeriod, Person
+from kinetune_core.recordings import dating
 from kinetune_core.workflows import consequences
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
@@ -25,6 +28,7 @@ def update_person(work: UnitOfWork, ref: PersonRef, request: PersonUpdate) -> Pe
     if "enrolment_open" in given:
         person.enrolment_open = request.enrolment_open
     if "time_zone" in given and request.time_zone != person.time_zone:
+        dating.keep_days(work.db, person, ZoneInfo(request.time_zone))
         person.time_zone = request.time_zone
         consequences.schedule_changed(work, person)
     if "share_for_training" in given and request.share_for_training != person.share_for_training:

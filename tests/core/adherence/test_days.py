@@ -4,7 +4,7 @@ import pytest
 
 from kinetune_core.adherence import days
 from kinetune_core.adherence.day_logs import DayLog
-from kinetune_core.adherence.overlaps import TimedSet
+from kinetune_core.adherence.overlaps import Finding, TimedSpan
 from kinetune_core.adherence.schemas import PrescriptionView
 
 DAY = date(2026, 5, 4)
@@ -16,7 +16,7 @@ def asked(activity, sets, repetitions=None, seconds=None):
 
 
 def done(activity, repetitions, seconds=20):
-    return TimedSet("r", activity, 0, seconds, repetitions)
+    return TimedSpan("r", Finding.CREDITED, 0, seconds, activity, repetitions)
 
 
 def statuses(prescriptions, **log):

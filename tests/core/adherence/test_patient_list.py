@@ -7,9 +7,10 @@ TODAY = 1000
 DAILY = [Frequency("squat", 7, 900, 2000)]
 
 
-def concerns(asked=DAILY, done=(), moved=(), last_session_day=TODAY - 1, failed_days=()):
+def concerns(asked=DAILY, done=(), moved=(), last_session_day=TODAY - 1, failed_days=(), pending_days=()):
     recent = RecentWeeks(asked, {"squat": [TODAY - ago for ago in done]}, list(moved))
     days = {"today": TODAY, "last_session_day": last_session_day, "failed_days": failed_days}
+    days["unanalysed_days"] = {*failed_days, *pending_days}
     return patient_list.judge(recent, **days, person="ann", is_enrolled=True, shares=False).concerns
 
 
@@ -35,6 +36,7 @@ def test_a_person_is_behind_under_three_fifths_of_the_seven_days_before_today():
 
 def test_a_failed_analysis_is_named_and_never_makes_a_person_behind():
     assert concerns(done=[1, 2, 3, 4], failed_days=[TODAY - 5]) == ["analysis_failed"]
+    assert concerns(done=[1, 2, 3, 4], pending_days=[TODAY - 5]) == []
     assert concerns(done=[1], failed_days=[TODAY - 5]) == ["behind", "analysis_failed"]
 
 

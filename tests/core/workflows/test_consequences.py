@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from sqlalchemy import select
 
 from kinetune_core.access.caller import OPERATOR
-from kinetune_core.adherence import standing
+from kinetune_core.adherence import prescriptions, standing
 from kinetune_core.adherence.schemas import RecentWeeks
 from kinetune_core.adherence.table import Prescription, StoredStanding
 from kinetune_core.db.database import Transaction
@@ -21,7 +21,7 @@ from kinetune_core.jobs.table import Job
 from kinetune_core.models import support_sets
 from kinetune_core.models.table import ModelVersion
 from kinetune_core.people import service as people
-from kinetune_core.recordings.schemas import RecordingUpdate, Summary
+from kinetune_core.recordings.schemas import RecordingUpdate, StoredSummary
 from kinetune_core.recordings.table import Recording
 from kinetune_core.sessions import summaries
 from kinetune_core.sessions.table import Analysis, Correction
@@ -142,7 +142,9 @@ class Patient(RuleBasedStateMachine):
             person = people.get(db, self.ref)
             enrolment = support_sets.enrolment(db, person)
             assert enrolment.state in ("ready", "incomplete")
-            assert self.cohort.standings()["ann"].enrolled == (enrolment.state == "ready")
+            prescribed = {each.activity for each in prescriptions.between(db, person, person.today, person.today)}
+            is_enrolled = enrolment.state == "ready" and prescribed <= {each.activity for each in enrolment.activities}
+            assert self.cohort.standings()["ann"].enrolled == is_enrolled
             if support_sets.exists(db, person):
                 for session in self.sessions(db):
                     analysis = db.get(Analysis, session.key)
@@ -158,7 +160,7 @@ class Patient(RuleBasedStateMachine):
             for session in self.sessions(db):
                 stored = session.summary
                 summaries.refresh(db, session)
-                assert session.summary == (stored or Summary(sets=[], unknown_s=0))
+                assert session.summary == (stored or StoredSummary(sets=[], unknown_s=0, unknown=[]))
             stored = db.scalar(select(StoredStanding.recent).filter_by(person_key=self.key)) or RecentWeeks()
             standing.refresh(db, people.get(db, self.ref))
             assert db.scalar(select(StoredStanding.recent).filter_by(person_key=self.key)) == stored
