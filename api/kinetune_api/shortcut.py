@@ -15,7 +15,7 @@ from fastapi import FastAPI, Request
 from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import request_params_to_args
 from fastapi.routing import iter_route_contexts
-from starlette.datastructures import Headers, QueryParams
+from starlette.datastructures import QueryParams
 from starlette.routing import BaseRoute
 from starlette.types import Receive, Scope, Send
 
@@ -93,6 +93,7 @@ def _steps(dependant: Dependant) -> list[_Step] | None:
     is_plain_coroutine = iscoroutinefunction(call) or iscoroutinefunction(type(call).__call__)
     unsupported_features = (
         dependant.body_params,
+        dependant.header_params,
         dependant.cookie_params,
         dependant.response_param_name,
         dependant.http_connection_param_name,
@@ -116,18 +117,10 @@ def _arguments(plan: _Plan, scope: Scope) -> list[Arguments] | None:
     """Return each step's validated parameters, or `None` if any is invalid: FastAPI then words the refusal."""
     arguments = []
     for step, from_path in zip(plan.steps, _path_arguments(plan, scope["path"]), strict=True):
-        dependant = step.dependant
-        sources = [from_path]
-        if dependant.query_params:
-            sources.append(_query_arguments(step, scope["query_string"]))
-        if dependant.header_params:
-            sources.append(_validated(dependant.header_params, Headers(scope=scope)))
-        merged: Arguments = {}
-        for each in sources:
-            if each is None:
-                return None
-            merged |= each
-        arguments.append(merged)
+        from_query = _query_arguments(step, scope["query_string"]) if step.dependant.query_params else {}
+        if from_path is None or from_query is None:
+            return None
+        arguments.append(from_path | from_query)
     return arguments
 
 

@@ -1,6 +1,7 @@
+import re
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import model_validator
 from starlette.concurrency import run_in_threadpool
 
@@ -8,6 +9,7 @@ from kinetune_api import signal_body
 from kinetune_api.access import Authenticated, OwnPerson, PathId, StaffPerson
 from kinetune_api.replies import streamed_arrays
 from kinetune_core.db.paging import Page
+from kinetune_core.errors import Invalid
 from kinetune_core.fields import Name
 from kinetune_core.recordings import service as recordings
 from kinetune_core.recordings import windows
@@ -27,6 +29,19 @@ from kinetune_core.workflows import recordings as workflows
 router = APIRouter(prefix="/cohorts/{cohort}/people/{person}", tags=["recordings"])
 
 
+# The route reads this header itself, since a declared one would cost a twentieth of an upload's time.
+_KEY_PATTERN = re.compile(r"^[ -~]{1,200}$")
+_KEY_SCHEMA = {"type": "string", "pattern": _KEY_PATTERN.pattern}
+_OPENAPI_KEY = {"parameters": [{"name": "idempotency-key", "in": "header", "required": False, "schema": _KEY_SCHEMA}]}
+
+
+def _idempotency_key(request: Request) -> str | None:
+    key = request.headers.get("idempotency-key")
+    if key is not None and not _KEY_PATTERN.fullmatch(key):
+        raise Invalid("invalid_request", "An Idempotency-Key must be 1 to 200 printable ASCII characters.")
+    return key
+
+
 class UploadQuery(signal_body.SignalQuery):
     purpose: Purpose
     activity: Name | None = None
@@ -38,17 +53,22 @@ class UploadQuery(signal_body.SignalQuery):
         return self
 
 
-@router.post("/recordings", status_code=201, response_model=StoredRecording, openapi_extra=signal_body.OPENAPI_BODY)
+@router.post(
+    "/recordings",
+    status_code=201,
+    response_model=StoredRecording,
+    openapi_extra=signal_body.OPENAPI_BODY | _OPENAPI_KEY,
+)
 async def upload_recording(
     request: Request,
     context: Authenticated,
     ref: OwnPerson,
     query: Annotated[UploadQuery, Query()],
-    idempotency_key: Annotated[str | None, Header(pattern=r"^[ -~]{1,200}$")] = None,
 ) -> Response:
     """Store a signal. The reply comes once it is committed; a retry with the same key stores nothing more."""
     if query.purpose == "training":
         context.caller.require_staff()
+    idempotency_key = _idempotency_key(request)
     ingest = context.service.ingest
     body = await signal_body.receive(request, query)
     reading = await signal_body.read(context, body, await ingest.layout(ref.cohort_id))

@@ -126,7 +126,7 @@ def _update_date(recording: Recording, date: dating.JudgedDate, earlier_by_s: fl
             recording.started_at -= timedelta(seconds=earlier_by_s)
         return
     is_earliest = date.started_at and (recording.started_at is None or date.started_at < recording.started_at)
-    if is_earliest or recording.date_status == "missing":
+    if is_earliest or (recording.date_status == "missing" and date.status != "missing"):
         date.apply_to(recording)
 
 
