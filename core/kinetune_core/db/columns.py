@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
-from uuid import uuid4
+from secrets import token_hex
 
 from pydantic import JsonValue, TypeAdapter
 from sqlalchemy import (
@@ -58,7 +58,7 @@ class TypedJson(TypeDecorator[Any]):
 
 
 Key = Annotated[int, mapped_column(KeyType, primary_key=True)]
-PublicId = Annotated[str, mapped_column(unique=True, default=lambda: uuid4().hex)]
+PublicId = Annotated[str, mapped_column(unique=True, default=lambda: token_hex(16))]
 Created = Annotated[datetime, mapped_column(default=now)]
 
 #: Without this SQLite hands a deleted row's key out again, and caches go by key.
