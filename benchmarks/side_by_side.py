@@ -28,7 +28,7 @@ LOADS = {
     "Predictions, float32": (f"predictions?rate_hz={RATE_HZ}", np.ndarray.tobytes, FLOAT32),
     "Durable uploads": (f"recordings?purpose=session&rate_hz={RATE_HZ}", np.ndarray.tobytes, FLOAT32),
 }
-TURNS, TURN_S = 21, 0.7
+TURNS, TURN_S = 30, 0.4
 
 
 def patients(stage):
@@ -57,8 +57,12 @@ def main(checkout):
         for name, how in LOADS.items():
             loads = [(deployment.port, requests(tokens, *how)) for deployment, tokens in rivals]
             turns = [[len(load.run(*each, TURN_S)) / TURN_S for each in loads] for _ in range(1 + TURNS)]
-            own, *others = np.median(turns[1:], axis=0)
-            print(f"| {name} | {own:,.0f} |", " | ".join(f"{each:,.0f} ({own / each:.2f}x)" for each in others), "|")
+            rates = np.array(turns[1:])
+            own, *others = np.median(rates, axis=0)
+            # A ratio is taken within each turn, since the machine's own speed drifts from one to the next.
+            ratios = np.median(rates[:, :1] / rates[:, 1:], axis=0)
+            cells = (f"{rate:,.0f} ({ratio:.2f}x)" for rate, ratio in zip(others, ratios, strict=True))
+            print(f"| {name} | {own:,.0f} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":
