@@ -1,8 +1,8 @@
 """The declarative base, and the column types that behave alike on SQLite and PostgreSQL."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar
 from secrets import token_hex
+from typing import Annotated, Any, ClassVar
 
 from pydantic import JsonValue, TypeAdapter
 from sqlalchemy import (
