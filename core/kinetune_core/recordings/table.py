@@ -1,6 +1,7 @@
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +14,12 @@ from kinetune_core.errors import Conflict
 from kinetune_core.recordings.schemas import MAX_GAPS_SHOWN, Gap, StoredSummary
 from kinetune_ml import Signal
 from kinetune_ml.arrays import Array
+
+
+@lru_cache(8)
+def _deflated(steps: bytes) -> bytes:
+    """Cached, since evenly sampled chunks of one length all have the same steps."""
+    return zlib.compress(steps, level=1)
 
 
 class Chunk(Base):
@@ -41,7 +48,7 @@ class Chunk(Base):
             "first_us": int(times_us[0]),
             "last_us": int(times_us[-1]),
             "packed_samples": samples.astype("<f4", copy=False).tobytes(),
-            "packed_steps": zlib.compress(steps_us.tobytes(), level=1),
+            "packed_steps": _deflated(steps_us.tobytes()),
         }
 
     def rows(self) -> tuple[Array, Array]:
