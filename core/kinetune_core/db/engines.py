@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import DisconnectionError
@@ -44,6 +45,7 @@ def _postgresql(url: URL) -> Engine:
         paramstyle="numeric_dollar",
         connect_args=_SHORT_TIMEOUTS | {"cursor_factory": psycopg.RawCursor},
         pool_timeout=5,
+        json_deserializer=msgspec.json.decode,
         **_ENGINE_OPTIONS,
     )
 
