@@ -88,7 +88,7 @@ class Recording(Base):
     #: The cohort's retention time has passed. The results stay.
     signal_removed: Mapped[bool] = mapped_column(default=False)
     sample_count: Mapped[int]
-    #: The CRC-32 of its first upload's samples, by which a copy is known. Version 0.1.0 kept none.
+    #: The CRC-32 of a session's samples when it was last analysed, by which a copy is known. 0.1.0 kept none.
     checksum: Mapped[int | None] = mapped_column(BigInteger)
     rate_hz: Mapped[float]
     #: Whether every chunk came with this rate, and no timestamps.

@@ -1,11 +1,9 @@
 """Storing an upload: once, however often it is sent, and joined to its session if it names one."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -138,7 +136,6 @@ def _empty_recording(person: Person, upload: Upload, date_s: float | None, clock
         date_status="missing",
         warnings=[],
         sample_count=0,
-        checksum=zlib.crc32(np.ascontiguousarray(upload.reading.signal.samples).data),
         rate_hz=upload.reading.signal.rate_hz,
         is_even=True,
         anchor_date_s=date_s,

@@ -1,8 +1,10 @@
 """The job that finds the sets in a session."""
 
+import zlib
 from collections.abc import Collection
 from dataclasses import asdict
 
+import numpy as np
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
@@ -51,12 +53,14 @@ def analyse(backend: Backend, attempt: Attempt) -> Commit:
     unusable = inputs.findings(personal).unusable
     analysis = _analysis(session, signal, taught, unusable)
     analysis.model_version, analysis.support_revision = inputs.version, inputs.support_revision
+    checksum = zlib.crc32(np.ascontiguousarray(signal.samples).data)
 
     def commit(work: UnitOfWork) -> JobResult:
         person, session = people.lock(work.db, ref), _session(work.db, attempt)
         if leases.is_superseded(work.db, attempt):
             return Skipped(skipped="A later analysis is stored already.")
         session.require_signal()
+        session.checksum = checksum
         work.db.execute(delete(Analysis).filter_by(recording_key=session.key))
         work.db.add(analysis)
         work.db.flush()
