@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     clinician_rate: float = Field(default=200, gt=0)
     ops_rate: float = Field(default=10_000, gt=0)
     lease_s: float = Field(default=30, ge=1)
+    webhook_timeout_s: float = Field(default=15, gt=0)
     heartbeat_file: Path | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = None
 

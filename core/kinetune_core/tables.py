@@ -5,6 +5,7 @@ from kinetune_core.adherence.table import Prescription, StoredStanding
 from kinetune_core.audit.table import AuditEntry, Removal
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import Base
+from kinetune_core.events.table import Event, Feed, Webhook
 from kinetune_core.jobs.table import Job
 from kinetune_core.models.table import ModelVersion, StoredPersonalModel, TrainedOn, TrainingSource
 from kinetune_core.people.table import ActivityPeriod, Person
@@ -19,6 +20,8 @@ __all__ = [
     "Chunk",
     "Cohort",
     "Correction",
+    "Event",
+    "Feed",
     "IdempotencyRecord",
     "Job",
     "ModelVersion",
@@ -31,4 +34,5 @@ __all__ = [
     "Token",
     "TrainedOn",
     "TrainingSource",
+    "Webhook",
 ]

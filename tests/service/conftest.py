@@ -6,6 +6,7 @@ import pytest
 from kinetune import Client
 from tests.support import deployments
 from tests.support.clinic import Clinic
+from tests.support.receiver import receiving
 
 
 def pytest_collection_modifyitems(items):
@@ -56,6 +57,12 @@ def clinic(client):
 def gym(client):
     """A cohort on version 0 that tests share, in the same way."""
     return Clinic.new(client)
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as receiver:
+        yield receiver
 
 
 @pytest.fixture(scope="package")

@@ -55,6 +55,10 @@ ROUTES = [
     ("GET", P + "/export", None, STAFF),
     ("POST", P + "/pairings", None, STAFF),
     ("GET", C + "/standings", None, STAFF),
+    ("GET", C + "/events", None, STAFF),
+    ("POST", C + "/webhooks", lambda ids: ids["new webhook"], OPS),
+    ("GET", C + "/webhooks", None, OPS),
+    ("DELETE", C + "/webhooks/{webhook}", None, OPS),
     ("GET", "/v1/audit", None, OPS),
     ("GET", "/metrics", None, OPS | {"metrics"}),
     ("GET", "/v1/sign-in", None, ANY_STAFF),
@@ -107,7 +111,7 @@ def test_the_table_covers_every_route(http):
 
 @pytest.mark.on("production")
 @pytest.mark.parametrize("caller", CALLERS)
-def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment, cohorts, caller):
+def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment, cohorts, receiver, caller):
     own, other = cohorts
     person = own.enrolled()
     client.create_person(other.id, person)
@@ -122,7 +126,10 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
     token = client.create_token(**scope)
     headers = {} if caller == "no token" else {"Authorization": f"Bearer {token['token']}"}
     session = client.upload(own.id, person, **signal())["id"]
+    webhook = {"url": receiver.url, "types": ["model.promoted"]}
     ids = {
+        "new webhook": webhook,
+        "webhook": client.request("POST", f"{own.path()}/webhooks", webhook)["id"],
         "cohort": own.id,
         "person": person,
         "recording": session,
@@ -149,6 +156,8 @@ def test_each_caller_may_do_what_its_role_allows_and_no_more(client, deployment,
             else:
                 is_hidden = (caller, path) == ("other cohort's clinician", "/v1/tokens/{token}")
                 assert status == (404 if is_hidden else 403), (method, path)
+    for each in list(client.items(f"{own.path()}/webhooks")):
+        client.request("DELETE", f"{own.path()}/webhooks/{each['id']}")
 
 
 def as_holder(client, **scope):

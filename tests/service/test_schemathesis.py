@@ -23,7 +23,8 @@ def test_no_generated_request_gets_a_server_error(deployment, client, tmp_path):
     command += [
         f"--header=Authorization: Bearer {deployment.token}",
         "--exclude-method=DELETE",
-        "--exclude-path-regex=renewals",
+        # Workers would post to whatever addresses were generated for webhooks.
+        "--exclude-path-regex=renewals|webhooks",
     ]
     command += [f"--max-examples={examples or 4}", f"--phases={'coverage,fuzzing' if examples else 'fuzzing'}"]
     done = subprocess.run(command, cwd=tmp_path, env=deployment.env, capture_output=True, text=True)

@@ -16,7 +16,12 @@ from tests.support.servers import Process, eventually, free_port, program, succe
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
-TEST_SETTINGS = {"KINETUNE_LEASE_S": "4", "KINETUNE_MAX_SIGNAL_MB": "8", "KINETUNE_DEVICE_RATE": "3"}
+TEST_SETTINGS = {
+    "KINETUNE_LEASE_S": "4",
+    "KINETUNE_MAX_SIGNAL_MB": "8",
+    "KINETUNE_DEVICE_RATE": "3",
+    "KINETUNE_WEBHOOK_TIMEOUT_S": "1",
+}
 
 
 def environment(**settings):

@@ -16,6 +16,7 @@ from sqlalchemy import exc, func, make_url, select
 from kinetune import Client, KinetuneError
 from kinetune_core.cohorts import service as cohorts
 from kinetune_core.db.database import Database
+from kinetune_core.jobs.results import Skipped
 from kinetune_core.jobs.table import Job
 from kinetune_core.recordings.table import Recording
 from kinetune_core.settings import Settings
@@ -23,6 +24,7 @@ from kinetune_core.workflows.training_data import TrainingData, usable
 from tests.support import deployments
 from tests.support.clinic import EXERCISES, Clinic
 from tests.support.people import movement
+from tests.support.receiver import receiving
 from tests.support.servers import eventually, free_port, postgres_server
 
 PATIENCE_S = 180
@@ -57,9 +59,15 @@ class Drill:
         self.acknowledged, self.stopping = {}, Event()
 
     def run(self, faults, seed=0):
+        with receiving() as receiver:
+            receiver.answers = cycle([204] * 20 + [500] + [204] * 20 + ["hang"])
+            return self._run(faults, seed, receiver)
+
+    def _run(self, faults, seed, receiver):
         rng, injected = random.Random(seed), Counter()
         clients = [Client(url, self.deployment.token, retry_s=PATIENCE_S) for url in self.urls]
         clinic = Clinic.new(clients[0], population=3)
+        clinic.client.request("POST", f"{clinic.path()}/webhooks", {"url": receiver.url})
         with ThreadPoolExecutor() as pool:
             loads = [pool.submit(self._patients, Clinic(client, clinic.id), n) for n, client in enumerate(clients * 2)]
             loads.append(pool.submit(self._trainings, clinic))
@@ -75,7 +83,7 @@ class Drill:
             eventually(lambda: self._revive() and all(each.done() for each in loads), PATIENCE_S)
             for each in loads:
                 each.result()
-        return {"faults": dict(injected), **self._check(clinic)}
+        return {"faults": dict(injected), **self._check(clinic), **self._check_events(clinic, receiver)}
 
     def jobs(self, *conditions):
         with suppress(exc.OperationalError), self.database.read() as db:
@@ -144,6 +152,19 @@ class Drill:
             "jobs run again": self.jobs(Job.attempt > 1),
             "jobs failed": failures,
         }
+
+    def _check_events(self, clinic, receiver):
+        """The feed has an event for each analysis that committed, and the receiver has taken the whole feed."""
+        events = list(clinic.client.items(f"{clinic.path()}/events"))
+        with self.database.read() as db:
+            results = db.scalars(select(Job.result).filter_by(kind="analyse", state="succeeded")).all()
+        types = Counter(each["type"] for each in events)
+        assert types["session.analysed"] == sum(not isinstance(each, Skipped) for each in results)
+        ready = {each["person"] for each in events if each["type"] == "enrolment.ready"}
+        assert ready == {person for person, _ in self.acknowledged}
+        ids = [each["id"] for each in events]
+        eventually(lambda: self._revive() and receiver.taken() == ids, PATIENCE_S)
+        return {"events delivered": len(ids), "posts": len(receiver.posts)}
 
 
 def _tried(action, *arguments, **options):

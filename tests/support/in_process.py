@@ -32,8 +32,9 @@ def days_ago(days, hour=12):
     return datetime.combine(datetime.now(UTC).date() - timedelta(days=days), time(hour), UTC)
 
 
-def upload_of(samples, purpose="session", activity=None, started_at=None, **more):
-    reading = Reading(Signal.of(samples, rate_hz=50), MotionSensor(**SENSOR), Hints(started_at=started_at))
+def upload_of(samples, purpose="session", activity=None, started_at=None, timestamps=None, **more):
+    signal = Signal.of(samples, rate_hz=50) if timestamps is None else Signal.of(samples, timestamps=timestamps)
+    reading = Reading(signal, MotionSensor(**SENSOR), Hints(started_at=started_at))
     return Upload(reading, purpose, activity, **more)
 
 

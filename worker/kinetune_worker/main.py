@@ -10,6 +10,7 @@ from kinetune_core.warm_up import warm_up
 from kinetune_core.workflows.backend import Backend
 from kinetune_worker.runner import Runner
 from kinetune_worker.sweeper import sweeping
+from kinetune_worker.webhook_sender import WebhookSender
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> int:
@@ -48,6 +49,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    with sender.running(), backend.running(), sweeping(backend, runner, queues, settings):
+    webhooks = WebhookSender(backend.database, settings.webhook_timeout_s)
+    with sender.running(), backend.running(), webhooks.running(), sweeping(backend, runner, queues, settings):
         worker.start()
     return worker.exitcode or 0

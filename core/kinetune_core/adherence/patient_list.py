@@ -79,6 +79,13 @@ def of_people(db: Session, whose: ColumnElement[bool]) -> Iterator[Standing]:
         )
 
 
+def with_changed_concerns(db: Session, cohort: Cohort) -> list[str]:
+    """Return the ids of the people whose concerns are no longer those that are stored with their standing."""
+    whose = Person.is_member_of(cohort.key)
+    stored = dict(db.execute(select(Person.id, StoredStanding.concerns).join(StoredStanding).where(whose)).all())
+    return [each.person for each in of_people(db, whose) if each.concerns != stored.get(each.person, [])]
+
+
 def _ordinal(time: datetime, zone: ZoneInfo) -> int:
     return time.astimezone(zone).toordinal()
 

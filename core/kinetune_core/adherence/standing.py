@@ -4,18 +4,18 @@ from datetime import date
 
 from sqlalchemy.orm import Session
 
-from kinetune_core.adherence import prescriptions, report
+from kinetune_core.adherence import patient_list, prescriptions, report
 from kinetune_core.adherence.report import DAY, WEEK
-from kinetune_core.adherence.schemas import AdherenceDay, MovedDay, RecentWeeks
+from kinetune_core.adherence.schemas import AdherenceDay, Concern, MovedDay, RecentWeeks
 from kinetune_core.adherence.table import StoredStanding
 from kinetune_core.models import support_sets
 from kinetune_core.people.table import Person
 
 
-def refresh(db: Session, person: Person) -> None:
-    """Recompute and store a person's standing. The caller holds the person's lock.
+def refresh(db: Session, person: Person) -> set[Concern]:
+    """Recompute and store a person's standing, and return the concerns that are new. The caller holds their lock.
 
-    No timer needs to call this: as time passes, the patient list only ignores the older days.
+    The patient list needs no timer to call this: as time passes, it only ignores the older days.
     """
     today = person.today
     # A phone's clock may be up to a day ahead.
@@ -28,7 +28,12 @@ def refresh(db: Session, person: Person) -> None:
     )
     prescribed = {each.activity for each in asked if each.last_day >= today.toordinal()}
     is_enrolled = support_sets.is_complete(db, person, prescribed)
-    db.merge(StoredStanding(person_key=person.key, is_enrolled=is_enrolled, recent=recent))
+    stored = db.merge(StoredStanding(person_key=person.key, is_enrolled=is_enrolled, recent=recent))
+    db.flush()
+    [judged] = patient_list.of_people(db, Person.key == person.key)
+    raised = set(judged.concerns).difference(stored.concerns)
+    stored.concerns = judged.concerns
+    return raised
 
 
 def _moved(day: AdherenceDay) -> MovedDay:

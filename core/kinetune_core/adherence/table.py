@@ -2,7 +2,7 @@ from datetime import date
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from kinetune_core.adherence.schemas import Frequency, RecentWeeks
+from kinetune_core.adherence.schemas import Concern, Frequency, RecentWeeks
 from kinetune_core.db.columns import Base, Created, Key, PublicId, TypedJson, belongs_to
 
 
@@ -37,3 +37,5 @@ class StoredStanding(Base):
     #: Each exercise that is on their list, or prescribed, has usable support.
     is_enrolled: Mapped[bool]
     recent: Mapped[RecentWeeks] = mapped_column(TypedJson(RecentWeeks))
+    #: Those that the feed has announced, and that still applied when they were last judged.
+    concerns: Mapped[list[Concern]] = mapped_column(TypedJson(list[Concern]), default=list, server_default="[]")

@@ -64,7 +64,7 @@ def analyse(backend: Backend, attempt: Attempt) -> Commit:
         work.db.execute(delete(Analysis).filter_by(recording_key=session.key))
         work.db.add(analysis)
         work.db.flush()
-        consequences.sets_changed(work, person, session)
+        consequences.analysis_stored(work, person, session)
         return inputs.used
 
     return commit

@@ -5,6 +5,7 @@ from kinetune_core.audit import service as audit
 from kinetune_core.audit.schemas import AuditEvent
 from kinetune_core.db.columns import now
 from kinetune_core.db.database import Database
+from kinetune_core.events import feed
 from kinetune_core.periodic import every
 from kinetune_core.workflows.caches import RECHECK_S, Caches
 from kinetune_core.workflows.unit_of_work import UnitOfWork
@@ -28,7 +29,9 @@ class Backend:
     @contextmanager
     def unit_of_work(self, *audit_events: AuditEvent | None) -> Iterator[UnitOfWork]:
         """Open a transaction that commits on leaving the block, together with any audit events not yet recorded."""
-        events = [event for event in audit_events if event and not event.is_recorded]
+        unrecorded = [event for event in audit_events if event and not event.is_recorded]
         with self.database.write() as db:
-            yield UnitOfWork(db, events, self.database, self.caches.invalidations)
-            audit.record(db, [(event, now()) for event in events])
+            work = UnitOfWork(db, unrecorded, self.database, self.caches.invalidations)
+            yield work
+            audit.record(db, [(event, now()) for event in unrecorded])
+            feed.append(db, work.events)

@@ -1,7 +1,7 @@
 """What follows from each change. A workflow makes the change, and then says here that it happened.
 
-Only this module refreshes summaries and standings, asks for analyses and personal models, withdraws versions, and
-invalidates caches. All of that happens in the change's own transaction, under the locks that the workflow holds.
+Only this module refreshes summaries and standings, asks for analyses and personal models, withdraws versions, announces
+events, and invalidates caches. All of that happens in the change's own transaction, under the workflow's locks.
 """
 
 from collections.abc import Collection, Hashable, Sequence
@@ -14,6 +14,7 @@ from kinetune_core.adherence import standing
 from kinetune_core.audit import removals
 from kinetune_core.cohorts.table import Cohort
 from kinetune_core.db.columns import now
+from kinetune_core.events.schemas import EventType, NewEvent
 from kinetune_core.jobs import service as jobs
 from kinetune_core.jobs.arguments import Analyse, Personalise, Train
 from kinetune_core.jobs.schemas import Subject
@@ -66,7 +67,7 @@ def recording_dated(work: UnitOfWork, person: Person, recording: Recording) -> N
     """Queue an analysis and refresh the standing: a session's date decides its day, and its list of exercises."""
     if _can_be_analysed(recording):
         jobs.request(work.db, Analyse(), _subject(person, recording.key))
-    standing.refresh(work.db, person)
+    _refresh_standing(work, person)
 
 
 def recording_deleted(work: UnitOfWork, person: Person, recording: Recording) -> None:
@@ -76,7 +77,7 @@ def recording_deleted(work: UnitOfWork, person: Person, recording: Recording) ->
     if recording.purpose == "support":
         support_changed(work, person)
     else:
-        standing.refresh(work.db, person)
+        _refresh_standing(work, person)
 
 
 def signals_removed(work: UnitOfWork, cohort: Cohort, recording_ids: Collection[str]) -> None:
@@ -87,11 +88,19 @@ def signals_removed(work: UnitOfWork, cohort: Cohort, recording_ids: Collection[
 # Sessions
 
 
+def analysis_stored(work: UnitOfWork, person: Person, session: Recording) -> None:
+    _announce(work, "session.analysed", person, session)
+    sets_changed(work, person, session)
+
+
 def sets_changed(work: UnitOfWork, person: Person, session: Recording) -> None:
     """Refresh a session's summary and the person's standing, after an analysis or a correction."""
+    unsure_before = _unsure_count(session)
     summaries.refresh(work.db, session)
+    if _unsure_count(session) > unsure_before:
+        _announce(work, "set.needs_review", person, session)
     if session.started_at:
-        standing.refresh(work.db, person)
+        _refresh_standing(work, person)
 
 
 def correction_undone(work: UnitOfWork, person: Person, session: Recording, correction: Correction) -> None:
@@ -125,13 +134,16 @@ def support_changed(work: UnitOfWork, person: Person) -> None:
         personal_models.delete_all(work.db, person)
         # No model will follow, but an earlier session may be of an exercise that they have since given up.
         _analyse_outstanding(work, person)
-    standing.refresh(work.db, person)
+    _refresh_standing(work, person)
     _invalidate(work, cache_scopes.of_person(person.ref))
 
 
-def live_model_stored(work: UnitOfWork, person: Person) -> None:
+def live_model_stored(work: UnitOfWork, person: Person, *, has_new_support: bool) -> None:
+    """Analyse the sessions that waited for the model. One that a rollout rebuilt has no new support, and is no news."""
+    if has_new_support and support_sets.is_complete(work.db, person, prescribed=()):
+        _announce(work, "enrolment.ready", person)
     _analyse_outstanding(work, person)
-    standing.refresh(work.db, person)
+    _refresh_standing(work, person)
 
 
 def model_missed(work: UnitOfWork, person: Person, arguments: Personalise) -> None:
@@ -141,7 +153,12 @@ def model_missed(work: UnitOfWork, person: Person, arguments: Personalise) -> No
 
 def schedule_changed(work: UnitOfWork, person: Person) -> None:
     """Refresh the standing, after a change to a person's prescriptions or time zone."""
-    standing.refresh(work.db, person)
+    _refresh_standing(work, person)
+
+
+def concerns_changed(work: UnitOfWork, person: Person) -> None:
+    """Refresh the standing, after time passing or a failed job has changed a person's concerns."""
+    _refresh_standing(work, person)
 
 
 def consent_given(work: UnitOfWork, person: Person) -> None:
@@ -154,9 +171,11 @@ def consent_withdrawn(work: UnitOfWork, person: Person) -> None:
     _withdraw(work, person.cohort, versions.trained_on_person(work.db, person))
 
 
-def person_erased(work: UnitOfWork, person: Person) -> None:
+def person_erased(work: UnitOfWork, person: Person, former_id: str) -> None:
     """Record the erasure, and withdraw versions that hold the person's signal. Needs the cohort's exclusive lock."""
     removals.record(work.db, "erased", [person.uid])
+    # With no `person_key`, so that it outlasts them.
+    work.events.append(NewEvent("person.erased", person.cohort_key, person=former_id))
     trained = versions.trained_on_person(work.db, person)
     for version in trained:
         version.erased_people += 1
@@ -181,6 +200,7 @@ def live_moved(work: UnitOfWork, cohort: Cohort, delay_s: float = TTL_S) -> None
     enrolled = select(Person.key).where(Person.is_member_of(cohort.key), Person.support_revision > 0)
     subjects = [Subject(cohort.key, person_key) for person_key in work.db.scalars(enrolled)]
     jobs.request_backlog(work.db, Personalise(), subjects, delay_s)
+    work.events.append(NewEvent("model.promoted", cohort.key, model_version=cohort.live_version))
     _invalidate(work, cache_scopes.of_cohort(cohort.id))
 
 
@@ -213,6 +233,21 @@ def _analyse_outstanding(work: UnitOfWork, person: Person) -> None:
         .where(Analysis.recording_key.is_(None) | is_outdated)
     )
     jobs.request_all(work.db, Analyse(), {_subject(person, key): 0 for key in work.db.scalars(sessions).all()})
+
+
+def _refresh_standing(work: UnitOfWork, person: Person) -> None:
+    new_concerns = standing.refresh(work.db, person)
+    if new_concerns:
+        _announce(work, "concern.raised", person)
+
+
+def _announce(work: UnitOfWork, event_type: EventType, person: Person, session: Recording | None = None) -> None:
+    recording_id = session.id if session else None
+    work.events.append(NewEvent(event_type, person.cohort_key, person.key, person.id, recording_id))
+
+
+def _unsure_count(session: Recording) -> int:
+    return len(session.summary.unsure) if session.summary else 0
 
 
 def _can_be_analysed(recording: Recording) -> bool:

@@ -5,6 +5,7 @@ from sqlalchemy import delete, func, select
 from kinetune_core.access.table import Token
 from kinetune_core.db.batches import delete_in_batches
 from kinetune_core.db.database import Database
+from kinetune_core.events.table import Event
 from kinetune_core.jobs.table import Job
 from kinetune_core.models import personal_models
 from kinetune_core.people import service as people
@@ -26,8 +27,9 @@ def begin_erasure(work: UnitOfWork, ref: PersonRef) -> int:
     people.mark_erased(person)
     work.db.execute(delete(Token).filter_by(person_key=person.key))
     work.db.execute(delete(Job).filter_by(person_key=person.key))
+    work.db.execute(delete(Event).filter_by(person_key=person.key))
     personal_models.delete_all(work.db, person)
-    consequences.person_erased(work, person)
+    consequences.person_erased(work, person, ref.person_id)
     return person.key
 
 

@@ -20,6 +20,8 @@ from kinetune_core.audit.table import AuditEntry
 from kinetune_core.cohorts.schemas import CohortView
 from kinetune_core.db.database import Database
 from kinetune_core.errors import NotFound
+from kinetune_core.events.schemas import EventView
+from kinetune_core.events.table import Event
 from kinetune_core.fields import Reply
 from kinetune_core.models.table import ModelVersion, TrainingSource
 from kinetune_core.people import service as people
@@ -51,6 +53,7 @@ class _PersonFile(Reply):
     prescriptions: list[PrescriptionView]
     devices: list[TokenView]
     audit: list[AuditView]
+    events: list[EventView]
 
 
 class _RecordingFile(RecordingView):
@@ -128,6 +131,7 @@ def _person_file(db: Session, person: Person) -> _PersonFile:
     audit = select(AuditEntry).filter_by(cohort=person.cohort.id).where(is_about_them).order_by(AuditEntry.key)
     periods = db.scalars(select(ActivityPeriod).filter_by(person_key=person.key))
     prescriptions = db.scalars(select(Prescription).filter_by(person_key=person.key))
+    events = db.scalars(select(Event).filter_by(person_key=person.key).order_by(Event.number))
     return _PersonFile(
         person=PersonView.model_validate(person),
         cohort=CohortView.model_validate(person.cohort),
@@ -136,6 +140,7 @@ def _person_file(db: Session, person: Person) -> _PersonFile:
         prescriptions=[PrescriptionView.model_validate(each) for each in prescriptions],
         devices=[TokenView.model_validate(each) for each in db.scalars(select(Token).filter_by(person_key=person.key))],
         audit=[AuditView.model_validate(each) for each in db.scalars(audit)],
+        events=[EventView.model_validate(each) for each in events],
     )
 
 

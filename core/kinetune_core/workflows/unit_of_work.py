@@ -1,8 +1,9 @@
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kinetune_core.audit.schemas import AuditEvent
 from kinetune_core.db.database import Database, Transaction
+from kinetune_core.events.schemas import NewEvent
 from kinetune_core.jobs.results import JobResult
 from kinetune_core.ttl_cache import Invalidations
 
@@ -16,6 +17,8 @@ class UnitOfWork:
     #: For what follows the commit.
     database: Database
     invalidations: Invalidations
+    #: For the cohorts' feeds. They too commit with the transaction.
+    events: list[NewEvent] = field(default_factory=list)
 
     def set_audit_subject(self, cohort_id: str | None, person_id: str | None) -> None:
         """Set the cohort and person of the audit events, for a request whose path does not name them."""

@@ -11,6 +11,7 @@ from kinetune_core.access.caller import OPERATOR
 from kinetune_core.db import batches
 from kinetune_core.db.columns import now
 from kinetune_core.errors import Conflict, NotFound
+from kinetune_core.events.table import Event
 from kinetune_core.recordings.table import Chunk, Recording
 from kinetune_core.tables import Base
 from kinetune_core.workflows import erasure, recordings, retention, review
@@ -60,7 +61,8 @@ def test_an_erasure_that_was_interrupted_shows_nothing_and_is_finished_later(coh
     assert "chunks" in tables_in_use(cohort)
 
     erasure.finish_interrupted_erasures(cohort.database)
-    assert tables_in_use(cohort) == {"cohorts", "model_versions", "removals"}
+    assert tables_in_use(cohort) == {"cohorts", "events", "feeds", "model_versions", "removals"}
+    assert cohort.rows(select(Event.type)) == ["person.erased"]
 
 
 def test_the_id_of_a_person_who_is_being_erased_is_free_at_once(cohort, ann, sessions):

@@ -1,0 +1,1 @@
+"""What has happened in a cohort: its feed, and the webhooks that are sent it."""
