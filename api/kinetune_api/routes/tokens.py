@@ -4,7 +4,7 @@ import segno
 from fastapi import APIRouter, Query
 
 from kinetune_api.access import Authenticated, PathId, Public, Staff, StaffPerson
-from kinetune_core.access import exchange, tokens
+from kinetune_core.access import tokens
 from kinetune_core.access.schemas import NewToken, Pairing, PairingRedeem, TokenCreate, TokenFilter, TokenView
 from kinetune_core.db.paging import Page
 from kinetune_core.errors import Conflict
@@ -61,5 +61,5 @@ def start_pairing(context: Staff, ref: StaffPerson) -> Pairing:
 @router.post("/pairings", status_code=201)
 def pair_phone(service: Public, body: PairingRedeem) -> NewToken:
     """Exchange a pairing link's code, which is all after its `#`, for a device token."""
-    with service.database.write() as db:
-        return exchange.pair(db, body.code, body.platform)
+    with service.backend.unit_of_work() as work:
+        return workflows.pair_phone(work, body)

@@ -53,12 +53,16 @@ class TokenFilter(PageRequest):
     active: bool = Field(default=False, description="Leave out those that are revoked or expired.")
 
 
-Secret = Annotated[str, Field(pattern=r"^\s*[!-~]{1,200}\s*$", repr=False)]
+_SECRET = r"^\s*[!-~]{1,200}\s*$"
+Secret = Annotated[str, Field(pattern=_SECRET, repr=False)]
 
 
 class PairingRedeem(Request):
     code: Secret
     platform: AnyPlatform | None = None
+    replaces: str | None = Field(
+        default=None, pattern=_SECRET, repr=False, description="The phone's earlier token, which this ends."
+    )
 
 
 class Pairing(Reply):

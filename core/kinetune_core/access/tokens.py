@@ -80,6 +80,12 @@ def revoke(db: Transaction, caller: Caller, token_id: str) -> list[str]:
     return revoke_with_successors(db, [token.id])
 
 
+def revoke_device(db: Transaction, secret: str) -> None:
+    """Revoke the device token that has this secret, if there is one."""
+    held = select(Token.id).filter_by(digest=digest_of(secret), kind="bearer", role="device")
+    revoke_with_successors(db, list(db.scalars(held)))
+
+
 def revoke_with_successors(db: Transaction, token_ids: list[str]) -> list[str]:
     """Revoke tokens with their sign-ins and renewals, and return all their ids.
 

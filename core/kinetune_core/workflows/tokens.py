@@ -1,8 +1,8 @@
-"""Making, renewing and revoking tokens."""
+"""Making, pairing, renewing and revoking tokens."""
 
 from kinetune_core.access import exchange, tokens
 from kinetune_core.access.caller import Caller
-from kinetune_core.access.schemas import NewToken, TokenCreate
+from kinetune_core.access.schemas import NewToken, PairingRedeem, TokenCreate
 from kinetune_core.workflows import consequences
 from kinetune_core.workflows.unit_of_work import UnitOfWork
 
@@ -10,6 +10,15 @@ from kinetune_core.workflows.unit_of_work import UnitOfWork
 def create_token(work: UnitOfWork, caller: Caller, request: TokenCreate, kind: str = "bearer") -> NewToken:
     work.set_audit_subject(request.cohort, request.person)
     return tokens.create(work.db, caller, request, kind)
+
+
+def pair_phone(work: UnitOfWork, request: PairingRedeem) -> NewToken:
+    """Exchange a pairing code for a device token, and end the one that the phone held until now."""
+    paired = exchange.pair(work.db, request.code, request.platform)
+    if request.replaces:
+        tokens.revoke_device(work.db, request.replaces)
+        consequences.tokens_ended(work)
+    return paired
 
 
 def renew_token(work: UnitOfWork, caller: Caller) -> NewToken:
