@@ -17,6 +17,8 @@ export class Recorder {
   samples = [];
   timestamps = [];
   startedAt = null;
+  /** False while the browser has refused, or has no way, to keep the screen on. */
+  keepsScreenOn = true;
   #listening = new AbortController();
   #wakeLock = null;
   #origin = null;
@@ -26,19 +28,24 @@ export class Recorder {
     const instruments = instrumentsOf(sensor);
     if (!instruments) throw new Error("This cohort's sensors are not a phone's. Upload their files instead.");
     if (!window.DeviceMotionEvent) throw new Error("This browser gives no motion here. It needs a phone, and HTTPS.");
-    if ((await DeviceMotionEvent.requestPermission?.()) === "denied") {
-      throw new Error("Motion access was refused. Close this tab, open the page again, and choose Allow.");
+    // This asks for the wake lock, which WebKit grants only within 5 s of the tap. The motion prompt may take longer.
+    const recorder = new Recorder();
+    try {
+      if ((await DeviceMotionEvent.requestPermission?.()) === "denied") {
+        throw new Error("Motion access was refused. Quit the browser altogether, open this page again, and choose Allow.");
+      }
+      recorder.#listen(instruments);
+      for (let waited = 0; waited < 30 && !recorder.samples.length; waited++) await sleep(0.1);
+      if (recorder.samples.length) return recorder;
+      throw new Error("No motion is arriving. This device has no motion sensors, or the browser blocks them.");
+    } catch (error) {
+      recorder.stop();
+      throw error;
     }
-    const recorder = new Recorder(instruments);
-    for (let waited = 0; waited < 30 && !recorder.samples.length; waited++) await sleep(0.1);
-    if (recorder.samples.length) return recorder;
-    recorder.stop();
-    throw new Error("No motion is arriving. This device has no motion sensors, or the browser blocks them.");
   }
 
-  constructor(instruments) {
+  constructor() {
     const options = { signal: this.#listening.signal };
-    addEventListener("devicemotion", (event) => this.#take(event, instruments), options);
     // The lock is lost whenever the page is hidden.
     document.addEventListener("visibilitychange", () => document.hidden || this.#keepAwake(true), options);
     this.#keepAwake();
@@ -48,9 +55,9 @@ export class Recorder {
     return this.timestamps.at(-1) ?? 0;
   }
 
-  /** The samples from a row on, as the service takes them. */
-  signal(from = 0) {
-    const [samples, timestamps] = [this.samples.slice(from), this.timestamps.slice(from)];
+  /** The samples of a range of rows, as the service takes them. */
+  signal(from = 0, to = Infinity) {
+    const [samples, timestamps] = [this.samples.slice(from, to), this.timestamps.slice(from, to)];
     const described = { units: "m/s2", gyro_units: "deg/s", platform: PLATFORM };
     return { samples, timestamps, started_at: this.startedAt.toISOString(), ...described };
   }
@@ -62,6 +69,10 @@ export class Recorder {
   stop() {
     this.#listening.abort();
     this.#wakeLock?.release();
+  }
+
+  #listen(instruments) {
+    addEventListener("devicemotion", (event) => this.#take(event, instruments), { signal: this.#listening.signal });
   }
 
   #take({ accelerationIncludingGravity: push, rotationRate: turn, timeStamp }, instruments) {
@@ -77,6 +88,7 @@ export class Recorder {
     // The page's own clock may have stood still while the phone slept.
     if (wasHidden) this.#origin = null;
     this.#wakeLock = await navigator.wakeLock?.request("screen").catch(() => null);
+    this.keepsScreenOn = Boolean(this.#wakeLock);
     if (this.#listening.signal.aborted) this.#wakeLock?.release();
   }
 }
