@@ -2,11 +2,13 @@
 
 import httpx
 import pytest
+from playwright.sync_api import sync_playwright
 
 from kinetune import Client
 from tests.support import deployments
 from tests.support.clinic import Clinic
 from tests.support.receiver import receiving
+from tests.support.servers import program
 
 
 def pytest_collection_modifyitems(items):
@@ -68,3 +70,27 @@ def receiver():
 @pytest.fixture(scope="package")
 def patient(clinic):
     return clinic.enrolled()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture
+def open_page(browser, deployment):
+    troubles = []
+
+    def open_page(**options):
+        page = browser.new_context(base_url=deployment.url, timezone_id="UTC", **options).new_page()
+        page.on("pageerror", troubles.append)
+        page.on("dialog", troubles.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith((deployment.url, "data:")) or troubles.append(sent.url))
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert troubles == []

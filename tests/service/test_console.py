@@ -1,64 +1,19 @@
-"""The console and the phone page, in Chromium."""
+"""The console, in Chromium."""
 
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import press
 from tests.support.clinic import Clinic
-from tests.support.exports import G, table
-from tests.support.servers import program
-from tests.support.sessions import GYM, made_up_set, rest, shown, workout
+from tests.support.exports import table
+from tests.support.sessions import rest, shown, workout
 
 pytestmark = pytest.mark.on("embedded")
-expect.set_options(timeout=20_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
-IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1"
-#: As on iOS: no motion without asking. Events are replayed ten times as fast as their own clock runs.
-MOTION = """
-DeviceMotionEvent.requestPermission = async () => ((window.asked = true), "granted");
-navigator.wakeLock.request = async () => ((window.awake = true), { release: () => (window.awake = false) });
-let clock = 0;
-window.replay = async (rows) => {
-  for (const [index, [x, y, z]] of rows.entries()) {
-    const event = new DeviceMotionEvent("devicemotion", { accelerationIncludingGravity: { x, y, z } });
-    Object.defineProperty(event, "timeStamp", { value: (clock += 20) });
-    if (window.asked) dispatchEvent(event);
-    if (index % 10 === 0) await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-};
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-@pytest.fixture
-def open_page(browser, deployment):
-    troubles = []
-
-    def open_page(**options):
-        page = browser.new_context(base_url=deployment.url, timezone_id="UTC", **options).new_page()
-        page.on("pageerror", troubles.append)
-        page.on("dialog", troubles.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith((deployment.url, "data:")) or troubles.append(sent.url))
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert troubles == []
-
-
-def press(page, name, role="button"):
-    """By keyboard."""
-    page.get_by_role(role, name=name, exact=True).press("Enter")
 
 
 def open_as_ops(page, deployment, path):
@@ -151,55 +106,6 @@ def test_ops_sign_in_by_link_train_compare_roll_back_and_make_a_token(client, de
     assert page.get_by_label("It is not shown again").input_value().startswith("kt_")
     (other := open_page()).goto(link)
     expect(other.get_by_text("has been used")).to_be_visible()
-
-
-def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(client, gym, http, open_page):
-    person = gym.admit(activities=["squat", "row"], enrolment_open=True)
-    client.upload(gym.id, person, shown("row"), purpose="support", activity="row", rate_hz=50)
-    client.prescribe(gym.id, person, "squat", sets=2, repetitions=8)
-    page = open_page(user_agent=IPHONE, viewport={"width": 390, "height": 800})
-    page.add_init_script(MOTION)
-    page.goto(http.post(f"{gym.path(person)}/pairings").json()["url"])
-
-    def record(control, samples):
-        press(page, control)
-        page.evaluate("replay", (-G * samples).tolist())
-
-    record("Record squat", made_up_set(GYM["squat"], 13, 2, np.random.default_rng(0)))
-    expect(page.get_by_text("✓ Recorded")).to_have_count(2)
-    client.wait_for_enrolment(gym.id, person)
-
-    record("Start", workout(("squat", 8))[:-300])
-    expect(page.locator(".live span")).to_have_text("squat")
-    expect(page.locator(".live strong")).to_have_text("8")
-    assert page.evaluate("awake")
-    press(page, "Stop")
-    expect(page.get_by_text("◐ 8")).to_be_visible()
-    assert not page.evaluate("awake")
-
-    # The replay runs ahead of the phone's clock, so without this the next session would overlap the last.
-    page.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=1))
-    page.context.set_offline(True)
-    record("Start", workout(("squat", 9), seed=1))
-    press(page, "Stop")
-    expect(page.get_by_role("button", name="Start")).to_be_visible()
-    page.reload()
-    expect(page.get_by_text("Saved on this phone")).to_be_visible()
-    assert len(list(client.recordings(gym.id, person, purpose="session"))) == 1
-    page.context.set_offline(False)
-    page.reload()
-    expect(page.get_by_text("✓ 8 + 9")).to_be_visible()
-
-    gym.work_out_doubtfully(person, workout(("squat", 10)), started_at=datetime.now(UTC) + timedelta(minutes=2))
-    page.reload()
-    expect(page.get_by_text("1 set for your clinician to check")).to_be_visible()
-    expect(page.locator(".tag")).to_have_text(["✓ 8 + 9"])
-
-    [phone] = client.items("/v1/tokens", cohort=gym.id, person=person)
-    http.delete(f"/v1/tokens/{phone['id']}")
-    page.reload()
-    expect(page.get_by_text("no longer paired")).to_be_visible()
-    assert phone["platform"] == "ios"
 
 
 def test_a_clinician_confirms_and_dismisses_unsure_sets_in_one_click_each(client, gym, deployment, open_page):

@@ -5,7 +5,8 @@ export const credentials = {};
 export class Refusal extends Error {
   constructor(status, { code, detail }) {
     super(detail);
-    Object.assign(this, { status, code });
+    this.status = status;
+    this.code = code;
   }
 }
 

@@ -45,8 +45,8 @@ export function guarded(action, report = (error) => notify(error.message, "bad")
   };
 }
 
-export const button = (text, action, kind = "", label = null) =>
-  h(`button${kind}`, { type: "button", onclick: guarded(action), "aria-label": label }, text);
+export const button = (text, action, kind = "", label = "") =>
+  h(`button${kind}`, { type: "button", onclick: guarded(action), "aria-label": label || null }, text);
 
 /** Each row's first cell is its heading. On a narrow screen, rows become stacked cards. */
 export function table(titles, rows, whenEmpty) {

@@ -1,6 +1,6 @@
 // A service worker that keeps the page's own files, so that it opens with no connection. It keeps no replies.
 
-const FILES = ["./", "phone.js", "queue.js", "../api.js", "../dom.js", "../words.js", "../recorder.js", "../console.css", "../icon.svg"];
+const FILES = ["./", "phone.js", "home.js", "pairing.js", "plan.js", "queue.js", "session.js", "store.js", "../api.js", "../dom.js", "../words.js", "../recorder.js", "../console.css", "../icon.svg"];
 
 addEventListener("install", (event) => event.waitUntil(caches.open("kinetune").then((cache) => cache.addAll(FILES)).then(skipWaiting)));
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));

@@ -1,53 +1,130 @@
-// Uploads wait in IndexedDB until the service has them, through lost connections and closed tabs.
+// @ts-check
+// Sending a patient's stored uploads, each to its own record and to no other.
 
-import { call } from "../api.js";
+import { call, Refusal } from "../api.js";
+import { ownerOf, personUrl } from "./plan.js";
+import * as store from "./store.js";
 
-const done = (request) =>
-  new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
-const opening = Object.assign(indexedDB.open("kinetune"), {
-  onupgradeneeded: () => opening.result.createObjectStore("uploads", { keyPath: "number", autoIncrement: true }),
-});
-const database = done(opening);
-const uploads = async (mode) => (await database).transaction("uploads", mode).objectStore("uploads");
-/** After these, nothing else will get through for now either. */
-const isOutage = ({ status, code }) => !code || status === 0 || status === 401 || status === 429 || status >= 500;
-/** Only the service's own word that a recording can never be used deletes it. */
-const isFinal = ({ status, code }) => status === 413 || status === 422 || ["recording_deleted", "signal_removed"].includes(code);
+/**
+ * @typedef {import("./plan.js").Plan} Plan
+ *
+ * @typedef {object} Outcome What one round of sending left on the phone.
+ * @property {Error | null} obstacle Why some of the patient's own uploads are still here.
+ * @property {boolean} holdsOthers Whether another patient's are.
+ *
+ * @typedef {object} Listener
+ * @property {(recording: {id: string, session: string | null}) => void} stored
+ * @property {(refusal: Error) => void} discarded
+ * @property {(outcome: Outcome) => void} finished
+ */
 
-export class Queue extends EventTarget {
+export class Queue {
+  #owner;
+  #listener;
+  /** @type {Promise<Outcome> | null} */
   #sending = null;
+  #hasMore = false;
 
-  /** Only what was recorded for `personUrl` is sent: the phone may since have been paired with someone else. */
-  constructor(personUrl) {
-    super();
-    this.personUrl = personUrl;
+  /**
+   * @param {Plan} plan
+   * @param {Listener} listener
+   */
+  constructor(plan, listener) {
+    this.#owner = ownerOf(plan);
+    this.#listener = listener;
   }
 
-  async add(url, body) {
-    await done((await uploads("readwrite")).add({ url, body, key: crypto.randomUUID() }));
+  /**
+   * The upload is safe on the phone when this returns, even if the page is closing.
+   * @param {string} url
+   * @param {object} body
+   */
+  add(url, body) {
+    store.add({ url, body, key: crypto.randomUUID(), owner: this.#owner });
+    // A round of sending may be stalled, so this does not wait for one. If it fails, the next round tries again.
+    store.settle().catch(() => {});
     this.send();
   }
 
-  /** Resolves when the queue is empty, or stuck. Tells of each upload with a "stored" or a "refused" event. */
+  /** Resolves once everything that was added before the call is sent, or is stuck. */
   send() {
-    return (this.#sending ??= this.#sendAll().finally(() => (this.#sending = null)));
+    this.#hasMore = true;
+    this.#sending ??= this.#sendRounds();
+    return this.#sending;
   }
 
-  async #sendAll() {
-    const tell = (name, detail) => this.dispatchEvent(new CustomEvent(name, { detail }));
-    let isWaiting = false;
-    for (let after = 0, next; ([next] = await done((await uploads()).getAll(IDBKeyRange.lowerBound(after, true), 1))), next; after = next.number) {
-      if (!next.url.startsWith(`${this.personUrl}/`)) continue;
-      try {
-        tell("stored", await call("POST", next.url, next.body, { "Idempotency-Key": next.key }));
-      } catch (error) {
-        if (isOutage(error)) return void tell("waiting", true);
-        isWaiting ||= !isFinal(error);
-        if (!isFinal(error)) continue;
-        tell("refused", error);
-      }
-      await done((await uploads("readwrite")).delete(next.number));
+  async deleteOthers() {
+    for await (const upload of store.all()) {
+      if (upload.owner !== this.#owner) await store.remove(upload);
     }
-    tell("waiting", isWaiting);
+    await this.send();
   }
+
+  async #sendRounds() {
+    /** @type {Outcome} */
+    let outcome;
+    do {
+      this.#hasMore = false;
+      outcome = await this.#sendAll().catch((obstacle) => ({ obstacle, holdsOthers: false }));
+    } while (this.#hasMore && !outcome.obstacle);
+    this.#sending = null;
+    this.#listener.finished(outcome);
+    return outcome;
+  }
+
+  /** @returns {Promise<Outcome>} */
+  async #sendAll() {
+    /** @type {Outcome} */
+    const outcome = { obstacle: null, holdsOthers: false };
+    await store.settle();
+    for await (const upload of store.all()) {
+      if (upload.owner === this.#owner) {
+        outcome.obstacle = (await this.#sendOne(upload)) ?? outcome.obstacle;
+      } else {
+        outcome.holdsOthers = true;
+      }
+    }
+    return outcome;
+  }
+
+  /**
+   * Gives the refusal that keeps an upload on the phone, if there is one. Throws if no other would get through either.
+   * @param {store.StoredUpload} upload
+   */
+  async #sendOne(upload) {
+    try {
+      this.#listener.stored(await call("POST", upload.url, upload.body, { "Idempotency-Key": upload.key }));
+    } catch (error) {
+      if (!(error instanceof Refusal) || isOutage(error)) throw error;
+      if (!isFinal(error)) return error;
+      this.#listener.discarded(error);
+    }
+    await store.remove(upload);
+    return null;
+  }
+}
+
+/**
+ * Gives an owner to the uploads that version 0.1.0 stored. Call it before the phone can be paired with anyone else.
+ * @param {Plan} plan
+ */
+export async function assignOwners(plan) {
+  for await (const upload of store.all()) {
+    if (upload.owner) continue;
+    const isTheirs = upload.url.startsWith(`${personUrl(plan)}/`);
+    await store.replace({ ...upload, owner: isTheirs ? ownerOf(plan) : "unknown" });
+  }
+}
+
+/** @param {Refusal} refusal */
+function isOutage({ status, code }) {
+  return !code || status === 0 || status === 401 || status === 429 || status >= 500;
+}
+
+/**
+ * Only the service's own word that a recording can never be used deletes it.
+ * @param {Refusal} refusal
+ */
+function isFinal({ status, code }) {
+  return status === 413 || status === 422 || code === "recording_deleted" || code === "signal_removed";
 }
