@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kinetune_api.body_limit import BadBody
-from kinetune_core.errors import Invalid, Problem, TooLarge, Unavailable
+from kinetune_core.errors import Invalid, Problem, ProblemCode, TooLarge, Unavailable
 from kinetune_ml.errors import InputError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
@@ -27,6 +27,7 @@ EXPECTED = (
     exc.OperationalError,
     exc.TimeoutError,
 )
+_ROUTING_CODES: dict[int, ProblemCode] = {404: "not_found", 405: "method_not_allowed"}
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class ProblemDocument(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, and the fix.")
-    code: str = Field(description="Stable, for programs to branch on.")
+    code: ProblemCode = Field(description="Stable, for programs to branch on. A later version may add more.")
 
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
@@ -55,7 +56,7 @@ def install(app: FastAPI) -> None:
 
 async def reply(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException) and not isinstance(error, BadBody):
-        code = "invalid_request" if error.status_code == 400 else HTTPStatus(error.status_code).name.lower()
+        code = _ROUTING_CODES.get(error.status_code, "invalid_request")
         return _document(error.status_code, code, f"{error.detail}. The routes are listed at /docs.", error.headers)
     problem = _as_problem(error)
     headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
@@ -86,7 +87,7 @@ def _as_problem(error: Exception) -> Problem:
     return Problem("internal_error", "Kinetune failed to handle this request. Its log has the details.")
 
 
-def _document(status: int, code: str, detail: str, headers: Any) -> JSONResponse:
+def _document(status: int, code: ProblemCode, detail: str, headers: Any) -> JSONResponse:
     printable = detail.encode(errors="replace").decode()
     document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=printable, code=code)
     return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)

@@ -1,6 +1,47 @@
 """One family of errors, which feeds the problem replies, the OpenAPI page and a failed job's message."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
+
+from kinetune_ml.errors import InputCode
+
+ProblemCode = Literal[
+    InputCode,
+    "activity_in_use",
+    "activity_required",
+    "already_exists",
+    "bad_csrf_token",
+    "count_needed",
+    "enrolment_closed",
+    "enrolment_failed",
+    "expired_token",
+    "forbidden",
+    "idempotency_key_reused",
+    "internal_error",
+    "invalid_token",
+    "method_not_allowed",
+    "missing_token",
+    "model_pending",
+    "needs_https",
+    "no_public_url",
+    "not_a_session",
+    "not_cancellable",
+    "not_empty",
+    "not_enrolled",
+    "not_found",
+    "not_migrated",
+    "past_is_fixed",
+    "rate_limited",
+    "recording_deleted",
+    "session_conflict",
+    "signal_removed",
+    "too_long",
+    "too_many",
+    "unavailable",
+    "unknown_activity",
+    "unknown_revision",
+    "unsupported_media",
+    "version_withdrawn",
+]
 
 
 class Problem(Exception):
@@ -8,7 +49,7 @@ class Problem(Exception):
 
     status: ClassVar[int] = 500
 
-    def __init__(self, code: str, detail: str, *, retry_after_s: int | None = None) -> None:
+    def __init__(self, code: ProblemCode, detail: str, *, retry_after_s: int | None = None) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail

@@ -1,7 +1,9 @@
 import asyncio
+import re
 import threading
 
 from kinetune_api.app import create_routes
+from tests.support.deployments import ROOT
 
 
 def test_the_services_threads_start_and_stop_with_the_apps_lifespan(service):
@@ -17,3 +19,12 @@ def test_the_services_threads_start_and_stop_with_the_apps_lifespan(service):
     assert own_threads() == set()
     assert len(asyncio.run(threads_while_it_runs())) == 4
     assert own_threads() == set()
+
+
+def test_openapi_lists_every_code_that_the_app_guide_names(service):
+    responses = create_routes(service).openapi()["paths"]["/v1/cohorts"]["get"]["responses"]
+    listed = responses["409"]["content"]["application/problem+json"]["schema"]["properties"]["code"]["enum"]
+    guide = (ROOT / "docs/app-developers.md").read_text()
+    table = guide.partition("| Retry, after")[2].partition("\n\n")[0]
+    named = set(re.findall(r"`([a-z_]+)`", table))
+    assert {"model_pending", "too_large"} <= named <= set(listed)
