@@ -7,6 +7,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The service's tests share their deployments, so they run in one process, and the others beside them."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("service" if item.nodeid.startswith("tests/service") else "others"))
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with postgres_server() as server:
