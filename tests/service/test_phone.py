@@ -227,6 +227,15 @@ def test_a_session_is_called_sent_only_once_it_is(paired, ann, sessions):
     assert sessions(ann)[0]["duration_s"] == pytest.approx(6, abs=0.03)
 
 
+def test_each_chunk_is_sent_once(paired):
+    keys = []
+    paired.on("request", lambda sent: "/recordings?" in sent.url and keys.append(sent.headers["idempotency-key"]))
+    begin(paired)
+    press(paired, "Stop")
+    expect(paired.locator("#notices")).to_have_text("Session sent.")
+    assert len(keys) == len(set(keys)) > 0
+
+
 def test_an_empty_session_is_not_praised(paired):
     begin(paired, seconds=1)
     press(paired, "Stop")

@@ -23,6 +23,11 @@ export function add(upload) {
 
 /** Moves what has been added, by this page or by one that has closed, to IndexedDB. */
 export async function settle() {
+  // Two moves at once would both store the same upload.
+  await navigator.locks.request("settling", moveStaged);
+}
+
+async function moveStaged() {
   const names = Object.keys(localStorage).filter((name) => name.startsWith(STAGED));
   for (const name of names) {
     const text = localStorage.getItem(name);
