@@ -1,4 +1,4 @@
-"""Add each cohort's feed of events, its webhooks, and the concerns that have been announced."""
+"""Add each cohort's feed of events, its webhooks, and the concerns and enrolments that have been announced."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +16,8 @@ def _belongs_to(table: str, column: str, owner: str) -> sa.ForeignKeyConstraint:
 
 def upgrade() -> None:
     op.add_column("standings", sa.Column("concerns", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("people", sa.Column("ready_revision", sa.Integer(), nullable=False, server_default="0"))
+    op.execute("UPDATE people SET ready_revision = support_revision")
     op.create_table(
         "feeds",
         sa.Column("cohort_key", KEY, nullable=False, autoincrement=False),

@@ -71,14 +71,6 @@ def delete_all(db: Session, person: Person) -> None:
     db.execute(delete(StoredPersonalModel).where(StoredPersonalModel.person_key == person.key))
 
 
-def has_served_present_support(db: Session, person: Person) -> bool:
-    """Say whether a model of the person's present support has been stored for any version while that was live."""
-    served = select(StoredPersonalModel.key).filter_by(
-        person_key=person.key, support_revision=person.support_revision, was_live=True
-    )
-    return db.scalar(served.limit(1)) is not None
-
-
 def prune_and_find(db: Session, person: Person, built: ModelInputs) -> StoredPersonalModel | None:
     """Delete the models that `built` makes obsolete. Return the stored model equal to `built`, if there is one.
 

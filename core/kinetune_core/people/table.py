@@ -31,6 +31,8 @@ class Person(Base):
     enrolment_open: Mapped[bool]
     time_zone: Mapped[str]
     support_revision: Mapped[int] = mapped_column(default=0)
+    #: The last support revision for which the feed has said that they are ready.
+    ready_revision: Mapped[int] = mapped_column(default=0, server_default="0", deferred=True)
     created_at: Mapped[Created]
     #: They are out of everyone's reach, and their rows are being deleted.
     is_erased: Mapped[bool] = mapped_column(default=False, server_default=false(), index=True)

@@ -138,9 +138,11 @@ def support_changed(work: UnitOfWork, person: Person) -> None:
     _invalidate(work, cache_scopes.of_person(person.ref))
 
 
-def live_model_stored(work: UnitOfWork, person: Person, *, has_new_support: bool) -> None:
+def live_model_stored(work: UnitOfWork, person: Person) -> None:
     """Analyse the sessions that waited for the model. One that a rollout rebuilt has no new support, and is no news."""
+    has_new_support = person.support_revision > person.ready_revision
     if has_new_support and support_sets.is_complete(work.db, person, prescribed=()):
+        person.ready_revision = person.support_revision
         _announce(work, "enrolment.ready", person)
     _analyse_outstanding(work, person)
     _refresh_standing(work, person)

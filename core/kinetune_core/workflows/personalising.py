@@ -38,7 +38,6 @@ def personalise(backend: Backend, attempt: Attempt, arguments: Personalise) -> C
         if inputs.support_revision != person.support_revision:
             return Skipped(skipped="The support set has changed since.")
         versions.usable(work.db, person.cohort, inputs.version)
-        has_new_support = not personal_models.has_served_present_support(work.db, person)
         stored = personal_models.prune_and_find(work.db, person, inputs) or new
         if stored is None:
             # It was stored when this job looked, and has been deleted since.
@@ -46,7 +45,7 @@ def personalise(backend: Backend, attempt: Attempt, arguments: Personalise) -> C
         work.db.add(stored)
         if inputs.version == person.cohort.live_version:
             stored.was_live = True
-            consequences.live_model_stored(work, person, has_new_support=has_new_support)
+            consequences.live_model_stored(work, person)
         return inputs.used
 
     return commit

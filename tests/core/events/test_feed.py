@@ -83,6 +83,16 @@ def test_a_rollout_is_one_event_and_no_new_enrolments(cohort, reader, ann):
     assert reader.news() == []
 
 
+def test_a_withdrawal_is_no_new_enrolment_for_those_who_enrolled_on_that_version(cohort, reader, ann):
+    bo = cohort.admit("bo", ["row", "squat"], share_for_training=True)
+    cohort.ask_for_training(method="dtw", promote="always")
+    cohort.run_jobs()
+    cohort.admit("cy", ["row"])
+    assert ("enrolment.ready", "cy") in reader.news()
+    cohort.update(bo, share_for_training=False)
+    assert {event_type for event_type, _ in reader.news()} == {"model.promoted"}
+
+
 def test_a_concern_is_raised_once_by_the_change_that_causes_it(cohort, reader, ann):
     cohort.prescribe(ann, "row", repetitions=7, starts_on=days_ago(20).date())
     assert reader.news() == [("concern.raised", "ann")]
