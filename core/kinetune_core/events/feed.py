@@ -40,6 +40,16 @@ def _counting(new: Upsert) -> Insert:
     return counted.returning(new.table.c.last_number)
 
 
+def skip_ahead(db: Session) -> None:
+    """Number all later events above any that readers saw before a backup was restored.
+
+    Counting restarts from the microseconds since 1970, which rise faster than any feed.
+    """
+    microseconds = round(now().timestamp() * 1e6)
+    for cohort_key in db.scalars(select(Cohort.key)).all():
+        db.merge(Feed(cohort_key=cohort_key, last_number=max(microseconds, last_number(db, cohort_key))))
+
+
 def last_number(db: Session, cohort_key: int) -> int:
     return db.scalar(select(Feed.last_number).filter_by(cohort_key=cohort_key)) or 0
 

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from kinetune_core.access.caller import OPERATOR
 from kinetune_core.audit import removals
+from kinetune_core.events import feed
 from kinetune_core.people.schemas import PersonRef, PersonUpdate
 from kinetune_core.people.table import Person
 from kinetune_core.recordings.table import Recording
@@ -25,6 +26,8 @@ def replay(backend: Backend, lines: Iterable[str]) -> Counter[str]:
     pattern = re.compile(f"removal ({'|'.join(_REDO)}) ([0-9a-f]{{32}})")
     found = dict.fromkeys(each for line in lines for each in pattern.findall(line))
     done = Counter(read=len(found))
+    with backend.database.write() as db:
+        feed.skip_ahead(db)
     for removal, subject in found:
         with backend.unit_of_work() as work:
             done[removal] += _REDO[removal](work, subject)

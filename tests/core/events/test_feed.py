@@ -5,15 +5,15 @@ from datetime import timedelta
 from threading import Event as Flag
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import delete, update
 
 from kinetune_core.adherence import patient_list
 from kinetune_core.db.columns import now
 from kinetune_core.db.paging import PageRequest
 from kinetune_core.events import feed
 from kinetune_core.events.schemas import NewEvent
-from kinetune_core.events.table import Event
-from kinetune_core.workflows import concerns, erasure, rollout
+from kinetune_core.events.table import Event, Feed
+from kinetune_core.workflows import concerns, erasure, replay, rollout
 from tests.support.clinic import stalling
 from tests.support.in_process import LocalCohort, days_ago
 from tests.support.sessions import shown, workout
@@ -137,6 +137,15 @@ def test_a_cursor_outlasts_the_events_that_it_has_read(cohort, reader, ann):
     feed.delete_old(cohort.database)
     cohort.do(announce, cohort, "bo")
     assert reader.news() == Reader(cohort).news() == [("person.erased", "bo")]
+
+
+def test_a_cursor_outlasts_a_restore(cohort, reader, ann):
+    # As in a backup from before the event that the reader has seen.
+    cohort.execute(delete(Event))
+    cohort.execute(delete(Feed))
+    replay.replay(cohort.backend, [])
+    cohort.do(announce, cohort, "bo")
+    assert reader.news() == [("person.erased", "bo")]
 
 
 def test_a_reader_misses_none_of_many_writers_events(cohort, reader):
