@@ -1,7 +1,8 @@
-"""Posting events to webhooks, beside the worker's jobs. Each webhook has a thread, so none can delay another."""
+"""Posting events to webhooks, beside the worker's jobs. Each has a thread, so one that hangs does not stop the rest."""
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -18,6 +19,8 @@ from kinetune_core.periodic import every
 _POLL_S = 0.5
 #: The most webhooks that one worker sends to at a time.
 _MAX_THREADS = 16
+#: A webhook then gives up its thread, in case others are waiting for one.
+_TURN_S = 10
 #: A lease outlasts the request's time limit by this much, for recording the outcome.
 _LEASE_MARGIN_S = 5
 
@@ -55,9 +58,10 @@ class WebhookSender:
             log.warning("The database did not answer: %s", getattr(error, "orig", error))
 
     async def _send_while_due(self, webhook_key: int) -> None:
+        turn_ends_at = time.monotonic() + _TURN_S
         # httpx's own limits are for each read, which a receiver that answers slowly never reaches.
         async with httpx.AsyncClient(timeout=None, follow_redirects=False) as http:
-            while not self._stopping.is_set():
+            while not self._stopping.is_set() and time.monotonic() < turn_ends_at:
                 with self._database.write() as db:
                     delivery = deliveries.claim(db, webhook_key, self._timeout_s + _LEASE_MARGIN_S)
                 if delivery is None:

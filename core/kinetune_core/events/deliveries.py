@@ -34,9 +34,10 @@ class Delivery:
 
 
 def due_webhooks(db: Session) -> list[int]:
-    """Return the keys of the webhooks that have events to come, and that no worker holds."""
+    """Return the keys of the webhooks that have events to come, and that no worker holds, longest due first."""
     is_behind = (Feed.cohort_key == Webhook.cohort_key) & (Feed.last_number > Webhook.position)
-    return list(db.scalars(select(Webhook.key).join(Feed, is_behind).where(Webhook.due_at <= now())))
+    due = select(Webhook.key).join(Feed, is_behind).where(Webhook.due_at <= now())
+    return list(db.scalars(due.order_by(Webhook.due_at)))
 
 
 def claim(db: Session, webhook_key: int, lease_s: float) -> Delivery | None:

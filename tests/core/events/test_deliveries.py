@@ -42,6 +42,14 @@ def test_a_dead_workers_event_is_sent_again_and_its_late_outcome_is_ignored(coho
     assert claim(cohort).message.data.person == "b"
 
 
+def test_a_webhook_that_was_just_served_goes_behind_those_that_wait(cohort):
+    row = cohort.row()
+    cohort.do(lambda work: webhooks.create(work.db, row, WebhookCreate(url="http://127.0.0.1/second")))
+    cohort.do(lambda work: work.events.append(NewEvent("person.erased", cohort.key, person="c")))
+    finish(cohort, claim(cohort))
+    assert claim(cohort).url.endswith("/second")
+
+
 def test_a_failing_event_is_tried_until_it_is_too_old(cohort):
     finish(cohort, claim(cohort), "It answered 500.")
     let_time_pass(cohort)
