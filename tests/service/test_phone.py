@@ -41,6 +41,12 @@ indexedDB.open = (...given) => {
 };
 window.loseStorage = () => connections.forEach((each) => each.close());
 """
+FULL_UNTIL_A_DELETION = """() => {
+  const store = IDBObjectStore.prototype;
+  const { add, delete: remove } = store;
+  store.add = () => { throw new DOMException("", "QuotaExceededError"); };
+  store.delete = function (key) { store.add = add; return remove.call(this, key); };
+}"""
 
 
 @pytest.fixture
@@ -193,6 +199,7 @@ def test_a_session_that_the_released_page_left_unsent_is_sent(paired, gym, ann, 
     body = {"samples": shown("squat").tolist(), "rate_hz": 50, "units": "g", "platform": "android"}
     upload = {"url": f"{gym.path(ann)}/recordings?purpose=session", "body": body, "key": "from-0.1.0"}
     paired.evaluate("(upload) => localStorage.setItem('upload old', JSON.stringify(upload))", upload)
+    paired.evaluate("localStorage.removeItem('hasOwners')")
     paired.evaluate("import('./store.js').then((store) => store.settle())")
     paired.reload()
     expect(start_button(paired)).to_be_visible()
@@ -227,6 +234,31 @@ def test_a_session_is_called_sent_only_once_it_is(paired, ann, sessions):
     assert sessions(ann)[0]["duration_s"] == pytest.approx(6, abs=0.03)
 
 
+def test_a_session_that_lost_a_chunk_is_not_called_sent(paired):
+    begin(paired)
+    expect(paired.locator(".live span")).to_have_text("squat")
+    paired.wait_for_timeout(1000)
+    refusal = {"code": "too_long", "detail": "It is too long."}
+    paired.route("**/recordings?*", lambda route: route.fulfill(status=413, json=refusal))
+    replay(paired, shown("squat")[:50])
+    press(paired, "Stop")
+    expect(start_button(paired)).to_be_visible()
+    paired.wait_for_timeout(500)
+    assert "Session sent" not in paired.locator("#notices").inner_text()
+
+
+def test_a_phone_whose_storage_is_full_sends_what_it_holds(paired, ann, sessions):
+    paired.route("**/recordings?*", lambda route: route.abort())
+    begin(paired)
+    expect(paired.get_by_text("Saved on this phone")).to_be_visible()
+    paired.evaluate(FULL_UNTIL_A_DELETION)
+    replay(paired, shown("squat")[:100])
+    paired.unroute("**/recordings?*")
+    press(paired, "Stop")
+    expect(paired.locator("#notices")).to_have_text("Session sent.")
+    assert sessions(ann)[0]["duration_s"] == pytest.approx(8, abs=0.03)
+
+
 def test_each_chunk_is_sent_once(paired):
     keys = []
     paired.on("request", lambda sent: "/recordings?" in sent.url and keys.append(sent.headers["idempotency-key"]))
@@ -249,6 +281,9 @@ def test_an_example_that_meets_a_closed_enrolment_says_what_it_waits_for(page, c
     press(page, "Record squat")
     replay(page, made_up_set(GYM["squat"], 13, 2, np.random.default_rng(0)))
     expect(page.get_by_text("until your clinic opens your enrolment")).to_be_visible()
+    begin(page)
+    press(page, "Stop")
+    expect(page.locator("#notices")).to_have_text("Session sent.")
 
 
 def test_a_page_left_open_gets_new_prescriptions_and_drops_yesterdays_tick(page, client, gym, ann, link):

@@ -2,7 +2,7 @@
 // The patient's page: which screen shows, and when the plan and the uploads are brought up to date.
 
 import { credentials, query, Refusal } from "../api.js";
-import { button, fill, h, note, notify } from "../dom.js";
+import { button, fill, h, note, notify, sleep } from "../dom.js";
 import { recordExample } from "../recorder.js";
 import { homeScreen, pairingScreen, unsentNotes } from "./home.js";
 import { currentPairing, isReplaced, pair } from "./pairing.js";
@@ -16,6 +16,8 @@ const RESEND_MS = 15_000;
 const REFRESH_MS = 300_000;
 /** What was stored is analysed a moment later. */
 const ANALYSIS_MS = 2500;
+/** How long a pairing waits for the earlier patient's uploads. Its code lasts 15 minutes. */
+const LAST_SENDING_S = 180;
 
 const view = /** @type {HTMLElement} */ (document.getElementById("view"));
 const unsent = /** @type {HTMLElement} */ (document.getElementById("sending"));
@@ -55,10 +57,10 @@ async function start() {
  */
 async function followLink(code, earlierPlan) {
   isBusy = true;
-  fill(view, h("h1", "Pairing…"));
+  fill(view, h("h1", "Pairing…"), earlierPlan && h("p", "Any recordings that are still on this phone are sent first."));
   try {
     // The earlier patient's token is about to end.
-    if (earlierPlan) await queueOf(earlierPlan).send();
+    if (earlierPlan) await Promise.race([queueOf(earlierPlan).send(), sleep(LAST_SENDING_S)]);
     await pair(code);
     location.reload();
   } catch (error) {
@@ -77,8 +79,8 @@ async function followLink(code, earlierPlan) {
 /** @param {Plan} plan */
 function queueOf(plan) {
   queue ??= new Queue(plan, {
-    stored(recording) {
-      if (session?.key === recording.session) session.recordingId = recording.id;
+    stored(key, recordingId) {
+      session?.noteStored(key, recordingId);
       refreshSoon();
     },
     discarded: (refusal) => notify(`A recording could not be used. ${refusal.message}`, "bad"),
@@ -175,7 +177,7 @@ async function exercise(plan) {
   notify("Sending the session. Keep this page open.", "warn");
   queueOf(plan)
     .send()
-    .then(({ obstacle }) => obstacle || (own.recordingId && notify("Session sent.")));
+    .then(() => own.isSent && notify("Session sent."));
 }
 
 /** @param {unknown} error */

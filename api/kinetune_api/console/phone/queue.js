@@ -13,7 +13,7 @@ import * as store from "./store.js";
  * @property {boolean} holdsOthers Whether another patient's are.
  *
  * @typedef {object} Listener
- * @property {(recording: {id: string, session: string | null}) => void} stored
+ * @property {(key: string, recordingId: string) => void} stored
  * @property {(refusal: Error) => void} discarded
  * @property {(outcome: Outcome) => void} finished
  */
@@ -35,15 +35,17 @@ export class Queue {
   }
 
   /**
-   * The upload is safe on the phone when this returns, even if the page is closing.
+   * Gives the upload's key. It is safe on the phone by then, even if the page is closing.
    * @param {string} url
    * @param {object} body
    */
   add(url, body) {
-    store.add({ url, body, key: crypto.randomUUID(), owner: this.#owner });
+    const key = crypto.randomUUID();
+    store.add({ url, body, key, owner: this.#owner });
     // A round of sending may be stalled, so this does not wait for one. If it fails, the next round tries again.
     store.settle().catch(() => {});
     this.send();
+    return key;
   }
 
   /** Resolves once everything that was added before the call is sent, or is stuck. */
@@ -63,10 +65,14 @@ export class Queue {
   async #sendRounds() {
     /** @type {Outcome} */
     let outcome;
-    do {
-      this.#hasMore = false;
-      outcome = await this.#sendAll().catch((obstacle) => ({ obstacle, holdsOthers: false }));
-    } while (this.#hasMore && !outcome.obstacle);
+    try {
+      do {
+        this.#hasMore = false;
+        outcome = await this.#sendAll();
+      } while (this.#hasMore);
+    } catch (outage) {
+      outcome = { obstacle: /** @type {Error} */ (outage), holdsOthers: false };
+    }
     this.#sending = null;
     this.#listener.finished(outcome);
     return outcome;
@@ -76,13 +82,21 @@ export class Queue {
   async #sendAll() {
     /** @type {Outcome} */
     const outcome = { obstacle: null, holdsOthers: false };
-    await store.settle();
+    // If the phone's storage is full, sending what it holds makes room.
+    const isSettled = await store.settle().then(
+      () => true,
+      () => false,
+    );
     for await (const upload of store.all()) {
       if (upload.owner === this.#owner) {
         outcome.obstacle = (await this.#sendOne(upload)) ?? outcome.obstacle;
       } else {
         outcome.holdsOthers = true;
       }
+    }
+    if (!isSettled) {
+      await store.settle();
+      this.#hasMore = true;
     }
     return outcome;
   }
@@ -93,7 +107,8 @@ export class Queue {
    */
   async #sendOne(upload) {
     try {
-      this.#listener.stored(await call("POST", upload.url, upload.body, { "Idempotency-Key": upload.key }));
+      const recording = await call("POST", upload.url, upload.body, { "Idempotency-Key": upload.key });
+      this.#listener.stored(upload.key, recording.id);
     } catch (error) {
       if (!(error instanceof Refusal) || isOutage(error)) throw error;
       if (!isFinal(error)) return error;
@@ -109,11 +124,13 @@ export class Queue {
  * @param {Plan} plan
  */
 export async function assignOwners(plan) {
+  if (localStorage.getItem("hasOwners")) return;
   for await (const upload of store.all()) {
     if (upload.owner) continue;
     const isTheirs = upload.url.startsWith(`${personUrl(plan)}/`);
     await store.replace({ ...upload, owner: isTheirs ? ownerOf(plan) : "unknown" });
   }
+  localStorage.setItem("hasOwners", "true");
 }
 
 /** @param {Refusal} refusal */

@@ -22,12 +22,14 @@ const LONGEST_S = 2 * 3600;
 const SET_OVER_AFTER_S = 8;
 
 export class Session {
-  key = crypto.randomUUID();
+  #key = crypto.randomUUID();
   /**
    * Its recording's id, once the service has stored a chunk.
    * @type {string | null}
    */
-  recordingId = null;
+  #recordingId = null;
+  /** @type {Set<string>} The keys of the chunks that the service has not stored. */
+  #unsent = new Set();
   #plan;
   #queue;
   #stopping = new AbortController();
@@ -44,6 +46,19 @@ export class Session {
   constructor(plan, queue) {
     this.#plan = plan;
     this.#queue = queue;
+  }
+
+  get isSent() {
+    return this.#unsent.size === 0;
+  }
+
+  /**
+   * Hears that the service has stored an upload, which may be one of this session's.
+   * @param {string} key
+   * @param {string} recordingId
+   */
+  noteStored(key, recordingId) {
+    if (this.#unsent.delete(key)) this.#recordingId = recordingId;
   }
 
   /**
@@ -89,7 +104,8 @@ export class Session {
   #save(recorder) {
     const chunk = recorder.signal(this.#savedRows, recorder.rowAt(LONGEST_S));
     if (!chunk.samples.length) return;
-    this.#queue.add(`${personUrl(this.#plan)}/recordings${query({ purpose: "session", session: this.key })}`, chunk);
+    const url = `${personUrl(this.#plan)}/recordings${query({ purpose: "session", session: this.#key })}`;
+    this.#unsent.add(this.#queue.add(url, chunk));
     this.#savedRows += chunk.samples.length;
   }
 
@@ -118,9 +134,9 @@ export class Session {
     const url = personUrl(this.#plan);
     const { activity } = (await call("POST", `${url}/predictions`, latestSignal)).windows.at(-1);
     fill(this.#label, activity ?? "Resting, or not an exercise");
-    if (!this.recordingId) return;
+    if (!this.#recordingId) return;
     /** @type {{bouts: Bout[], unsure: Bout[]}} */
-    const { bouts, unsure } = await get(`${url}/recordings/${this.recordingId}/analysis`, { windows: false });
+    const { bouts, unsure } = await get(`${url}/recordings/${this.#recordingId}/analysis`, { windows: false });
     const last = bouts.at(-1);
     // A new set, or an unsure one, must not borrow the count of the set before it.
     const isInHand =
