@@ -153,6 +153,9 @@ def test_a_phone_pairs_enrols_counts_live_and_keeps_what_it_records_offline(clie
     http.delete(f"/v1/tokens/{phone['id']}")
     page.reload()
     expect(page.get_by_text("no longer paired")).to_be_visible()
+    page.context.set_offline(True)
+    page.reload()
+    expect(page.get_by_text("cannot be reached")).to_be_visible()
     assert phone["platform"] == "ios"
 
 

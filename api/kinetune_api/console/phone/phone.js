@@ -6,7 +6,7 @@ import { button, fill, h, note, notify, sleep } from "../dom.js";
 import { recordExample } from "../recorder.js";
 import { homeScreen, pairingScreen, unsentNotes } from "./home.js";
 import { currentPairing, isReplaced, pair } from "./pairing.js";
-import { fetchPlan, keepPlan, keptPlan, personUrl } from "./plan.js";
+import { fetchPlan, forgetPlan, keepPlan, keptPlan, personUrl } from "./plan.js";
 import { assignOwners, Queue } from "./queue.js";
 import { Session } from "./session.js";
 
@@ -113,6 +113,8 @@ async function refresh() {
     if (isAnalysing || plan.enrolment.state === "pending") refreshSoon();
   } catch (error) {
     if (error instanceof Refusal && error.status === 401) {
+      if (isReplaced(pairing)) return location.reload();
+      forgetPlan();
       show(pairingScreen("This phone is no longer paired. Anything not yet sent stays on it."));
     } else if (!kept) {
       show([h("h1", "My exercises"), note(messageOf(error), "bad"), button("Try again", refresh)]);
