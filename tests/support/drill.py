@@ -157,7 +157,8 @@ class Drill:
         """The feed has an event for each analysis that committed, and the receiver has taken the whole feed."""
         events = list(clinic.client.items(f"{clinic.path()}/events"))
         with self.database.read() as db:
-            results = db.scalars(select(Job.result).filter_by(kind="analyse", state="succeeded")).all()
+            own = select(Job.result).filter_by(cohort_key=cohorts.get(db, clinic.id).key)
+            results = db.scalars(own.filter_by(kind="analyse", state="succeeded")).all()
         types = Counter(each["type"] for each in events)
         assert types["session.analysed"] == sum(not isinstance(each, Skipped) for each in results)
         ready = {each["person"] for each in events if each["type"] == "enrolment.ready"}
