@@ -73,8 +73,9 @@ class Stage:
             )
             clones = f"people c WHERE c.id LIKE '{prefix}%' AND t.person_key = {source}"
             copy_rows(db, "personal_models", clones, person_key="c.key")
-            if with_recordings:
+            if inspect(db.connection()).has_table("standings"):  # Release 0.1.0 keeps them with the people.
                 copy_rows(db, "standings", clones, person_key="c.key")
+            if with_recordings:
                 copy_rows(db, "prescriptions", clones, person_key="c.key", id=fresh)
                 copy_rows(db, "recordings", clones, person_key="c.key", id="md5(c.key || ' ' || t.key)")
                 twins = (
